@@ -1,0 +1,8 @@
+//! Smoking status from clinical notes.
+//!
+//! Modules import one way, in the order that `docs/architecture.md` lists them.
+
+pub mod classify;
+pub mod cli;
+pub mod domain;
+pub mod lexicon;
