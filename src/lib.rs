@@ -5,4 +5,6 @@
 pub mod classify;
 pub mod cli;
 pub mod domain;
+pub mod kafka;
 pub mod lexicon;
+pub mod monitor;

@@ -1,0 +1,3 @@
+//! All that touches rdkafka.
+
+pub mod connection;

@@ -1,0 +1,206 @@
+//! Every metric, with its meaning. Label values are fixed words and partition numbers, so no
+//! identifier or text can reach them.
+
+use std::time::Duration;
+
+use prometheus_client::{
+    encoding::text,
+    metrics::{
+        counter::Counter,
+        family::Family,
+        gauge::Gauge,
+        histogram::{Histogram, exponential_buckets},
+        info::Info,
+    },
+    registry::{Metric, Registry},
+};
+
+use crate::domain::Label;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    Labeller,
+    Aggregator,
+}
+
+impl Role {
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Labeller => "labeller",
+            Self::Aggregator => "aggregator",
+        }
+    }
+}
+
+type By<M> = Family<[(&'static str, &'static str); 1], M>;
+type ByPartition = Family<[(&'static str, String); 2], Gauge>;
+
+pub struct Metrics {
+    registry: Registry,
+    records_read: By<Counter>,
+    notes_labelled: By<Counter>,
+    dead_letters: Counter,
+    statuses_published: By<Counter>,
+    commit_seconds: Family<[(&'static str, &'static str); 1], Histogram, fn() -> Histogram>,
+    aborted: By<Counter>,
+    lag: ByPartition,
+    restore_remaining: ByPartition,
+    restored: Counter,
+}
+
+impl Default for Metrics {
+    fn default() -> Self {
+        fn add<M: Metric + Clone>(to: &mut Registry, name: &str, help: &str, metric: M) -> M {
+            to.register(name, help, metric.clone());
+            metric
+        }
+        let mut registry = Registry::with_prefix("smokestream");
+        let to = &mut registry;
+        to.register("build", "The version", Info::new([("version", env!("CARGO_PKG_VERSION"))]));
+        let metrics = Self {
+            records_read: add(
+                to,
+                "records_read",
+                "Input records in committed transactions: notes for the labeller, labels for the aggregator",
+                Family::default(),
+            ),
+            notes_labelled: add(
+                to,
+                "notes_labelled",
+                "Document labels committed, by label",
+                Family::default(),
+            ),
+            dead_letters: add(
+                to,
+                "dead_letters",
+                "Messages on the notes topic that were not valid notes",
+                Counter::default(),
+            ),
+            statuses_published: add(
+                to,
+                "statuses_published",
+                "Patient statuses committed, by status",
+                Family::default(),
+            ),
+            commit_seconds: add(
+                to,
+                "commit_duration_seconds",
+                "Time taken to commit a Kafka transaction",
+                Family::new_with_constructor(|| {
+                    Histogram::new(exponential_buckets(0.002, 2.0, 14))
+                }),
+            ),
+            aborted: add(
+                to,
+                "transactions_aborted",
+                "Transactions given up, whose input is read again",
+                Family::default(),
+            ),
+            lag: add(
+                to,
+                "lag_offsets",
+                "Offsets between the position and the end of each input partition that this instance owns",
+                Family::default(),
+            ),
+            restore_remaining: add(
+                to,
+                "restore_remaining_offsets",
+                "Ledger offsets still to copy before a partition is served",
+                Family::default(),
+            ),
+            restored: add(
+                to,
+                "restored_records",
+                "Ledger records copied into local state",
+                Counter::default(),
+            ),
+            registry,
+        };
+        metrics.start_series_at_zero();
+        metrics
+    }
+}
+
+impl Metrics {
+    /// `rate` and `increase` miss the first event of a series that does not exist until then.
+    fn start_series_at_zero(&self) {
+        for label in Label::ALL {
+            self.labelled(label, 0);
+            self.published(label, 0);
+        }
+        for role in [Role::Labeller, Role::Aggregator] {
+            self.records_read.get_or_create_owned(&by_role(role));
+            self.commit_seconds.get_or_create_owned(&by_role(role));
+            self.aborted.get_or_create_owned(&by_role(role));
+        }
+    }
+
+    /// A transaction that covered `records` input records was committed, and that step `took` so long.
+    pub fn committed(&self, role: Role, records: u64, took: Duration) {
+        self.records_read.get_or_create(&by_role(role)).inc_by(records);
+        self.commit_seconds.get_or_create(&by_role(role)).observe(took.as_secs_f64());
+    }
+
+    pub fn aborted(&self, role: Role) {
+        self.aborted.get_or_create(&by_role(role)).inc();
+    }
+
+    pub fn labelled(&self, label: Label, notes: u64) {
+        self.notes_labelled.get_or_create(&[("label", label.as_str())]).inc_by(notes);
+    }
+
+    pub fn dead_lettered(&self, messages: u64) {
+        self.dead_letters.inc_by(messages);
+    }
+
+    pub fn published(&self, status: Label, statuses: u64) {
+        self.statuses_published.get_or_create(&[("status", status.as_str())]).inc_by(statuses);
+    }
+
+    pub fn set_lag(&self, role: Role, partition: i32, offsets: i64) {
+        self.lag.get_or_create(&by_partition(role, partition)).set(offsets.max(0));
+    }
+
+    /// `records` more were copied from a ledger partition, and `remaining` offsets are left.
+    pub fn restored(&self, partition: i32, records: u64, remaining: i64) {
+        self.restored.inc_by(records);
+        let series = by_partition(Role::Aggregator, partition);
+        self.restore_remaining.get_or_create(&series).set(remaining.max(0));
+    }
+
+    /// Drops the series of a partition that moved away, which its new owner now reports.
+    pub fn released(&self, role: Role, partition: i32) {
+        self.lag.remove(&by_partition(role, partition));
+        self.restore_remaining.remove(&by_partition(role, partition));
+    }
+
+    /// In the OpenMetrics text format.
+    pub fn render(&self) -> String {
+        let mut page = String::new();
+        text::encode(&mut page, &self.registry).expect("writing to a string cannot fail");
+        page
+    }
+}
+
+fn by_role(role: Role) -> [(&'static str, &'static str); 1] {
+    [("role", role.as_str())]
+}
+
+fn by_partition(role: Role, partition: i32) -> [(&'static str, String); 2] {
+    [("role", role.as_str().to_owned()), ("partition", partition.to_string())]
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_released_partition_stops_reporting_lag() {
+        let metrics = Metrics::default();
+        metrics.set_lag(Role::Labeller, 3, 40);
+        let series = r#"smokestream_lag_offsets{role="labeller",partition="3"} 40"#;
+        assert!(metrics.render().contains(series));
+        metrics.released(Role::Labeller, 3);
+        assert!(!metrics.render().contains("partition=\"3\""));
+    }
+}
