@@ -1,31 +1,80 @@
 //! The command line: one file per command.
 
 mod args;
+mod completions;
+mod config;
+mod exit;
 mod explain;
+mod logging;
+mod schema;
 
-use std::process::ExitCode;
+use std::{env, path::PathBuf, process::ExitCode};
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 #[derive(Parser)]
-#[command(version, about)]
+#[command(version, about, max_term_width = 100, after_help = SOURCES)]
 struct Cli {
     #[command(subcommand)]
     command: Command,
+    /// A TOML file whose keys are the names of options
+    #[arg(long, global = true, value_name = "FILE", help_heading = "Configuration")]
+    config: Option<PathBuf>,
+    #[command(flatten)]
+    logging: logging::Args,
 }
+
+const SOURCES: &str = "Any option, such as --state-dir, can also be a variable \
+    (SMOKESTREAM_STATE_DIR) or a key in the --config file (state-dir). A flag beats a variable, \
+    which beats the file.";
 
 #[derive(Subcommand)]
 enum Command {
     /// Show the words and rules that decide a text's label
     Explain(explain::Args),
+    /// Print the JSON Schema of a record
+    Schema(schema::Args),
+    /// Print a shell completion script
+    Completions(completions::Args),
+}
+
+impl Command {
+    fn run(self) -> anyhow::Result<ExitCode> {
+        match self {
+            Command::Explain(args) => explain::run(args),
+            Command::Schema(args) => schema::run(args),
+            Command::Completions(args) => completions::run(args),
+        }
+    }
 }
 
 pub fn main() -> ExitCode {
-    let outcome = match Cli::parse().command {
-        Command::Explain(args) => explain::run(args),
-    };
-    outcome.unwrap_or_else(|error| {
-        eprintln!("error: {error:#}");
-        ExitCode::FAILURE
-    })
+    let variables = env::vars_os()
+        .filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
+    let parsed = config::parse(Cli::command(), env::args_os().collect(), &variables.collect())
+        .unwrap_or_else(|error| error.exit());
+    let cli = Cli::from_arg_matches(&parsed.matches).unwrap_or_else(|error| error.exit());
+
+    let format = cli.logging.log_format;
+    logging::start(&cli.logging);
+    exit::mask_panics(format);
+    for variable in parsed.ignored_variables {
+        tracing::warn!("{variable} is not a setting, and is ignored");
+    }
+    cli.command.run().unwrap_or_else(|error| exit::report(&error, format))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_options_are_consistent_and_leave_the_environment_to_config() {
+        let root = Cli::command();
+        for command in root.get_subcommands() {
+            // An option's own `env` would print its value in --help.
+            assert!(command.get_arguments().all(|option| option.get_env().is_none()), "{command}");
+        }
+        root.debug_assert();
+    }
 }

@@ -32,7 +32,8 @@ impl Role {
     }
 }
 
-type By<M> = Family<[(&'static str, &'static str); 1], M>;
+type OneLabel = [(&'static str, &'static str); 1];
+type By<M> = Family<OneLabel, M>;
 type ByPartition = Family<[(&'static str, String); 2], Gauge>;
 
 pub struct Metrics {
@@ -41,7 +42,7 @@ pub struct Metrics {
     notes_labelled: By<Counter>,
     dead_letters: Counter,
     statuses_published: By<Counter>,
-    commit_seconds: Family<[(&'static str, &'static str); 1], Histogram, fn() -> Histogram>,
+    commit_seconds: By<Histogram>,
     aborted: By<Counter>,
     lag: ByPartition,
     restore_remaining: ByPartition,
@@ -182,7 +183,7 @@ impl Metrics {
     }
 }
 
-fn by_role(role: Role) -> [(&'static str, &'static str); 1] {
+fn by_role(role: Role) -> OneLabel {
     [("role", role.as_str())]
 }
 
