@@ -1,0 +1,187 @@
+use std::{
+    collections::BTreeMap,
+    fs,
+    path::{Path, PathBuf},
+    process::Command,
+    thread,
+    time::Duration,
+};
+
+use rdkafka::{
+    ClientContext,
+    consumer::BaseConsumer,
+    producer::{BaseRecord, DeliveryResult, Producer, ProducerContext, ThreadedProducer},
+};
+use serde_json::Value;
+use tempfile::TempDir;
+
+use super::{Broker, Instance, Record, eventually};
+
+/// One prefix on a broker, with its notes topic and a scratch directory.
+pub struct Deployment<'a> {
+    pub broker: &'a Broker,
+    pub prefix: String,
+    pub notes_topic: String,
+    /// `SMOKESTREAM_*` variables for every command. Flags override them.
+    pub variables: BTreeMap<String, String>,
+    dir: TempDir,
+    producer: ThreadedProducer<MustDeliver>,
+    labeller_group: BaseConsumer,
+    aggregator_group: BaseConsumer,
+}
+
+struct MustDeliver;
+
+impl ClientContext for MustDeliver {}
+
+impl ProducerContext for MustDeliver {
+    type DeliveryOpaque = ();
+
+    fn delivery(&self, result: &DeliveryResult<'_>, (): ()) {
+        assert!(result.is_ok(), "a note was not delivered: {:?}", result.as_ref().err());
+    }
+}
+
+impl<'a> Deployment<'a> {
+    /// Of the notes topic, and of the topics that the service creates.
+    pub const PARTITIONS: i32 = 4;
+
+    /// `prefix` must be unique on the broker. The notes topic is created.
+    pub fn new(broker: &'a Broker, prefix: &str) -> Self {
+        let notes_topic = format!("notes-{prefix}");
+        broker.create_topic(&notes_topic, Self::PARTITIONS, &[("max.message.bytes", "33554432")]);
+        let mut producer = broker.client();
+        producer.set("enable.idempotence", "true").set("message.timeout.ms", "0");
+        producer.set("sticky.partitioning.linger.ms", "0").set("compression.type", "zstd");
+        producer.set("message.max.bytes", "33554432").set("queue.buffering.max.messages", "0");
+        let mut deployment = Self {
+            broker,
+            prefix: prefix.to_owned(),
+            notes_topic: notes_topic.clone(),
+            variables: BTreeMap::new(),
+            dir: tempfile::tempdir().unwrap(),
+            producer: producer.create_with_context(MustDeliver).unwrap(),
+            labeller_group: broker.observer(&format!("{prefix}.labeller")),
+            aggregator_group: broker.observer(&format!("{prefix}.aggregator")),
+        };
+        deployment.set("BROKERS", &broker.address).set("PREFIX", prefix);
+        deployment.set("NOTES_TOPIC", &notes_topic).set("CONNECT_TIMEOUT", "2m");
+        deployment.set("PARTITIONS", &Self::PARTITIONS.to_string());
+        deployment
+    }
+
+    /// Sets `SMOKESTREAM_{name}`.
+    pub fn set(&mut self, name: &str, value: &str) -> &mut Self {
+        self.variables.insert(format!("SMOKESTREAM_{name}"), value.to_owned());
+        self
+    }
+
+    pub fn dir(&self) -> &Path {
+        self.dir.path()
+    }
+
+    /// `smokestream SUBCOMMAND`, pointed at this deployment.
+    pub fn command(&self, subcommand: &str) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_smokestream"));
+        command.arg(subcommand).envs(&self.variables).current_dir(self.dir());
+        command
+    }
+
+    pub fn state_dir(&self, instance: &str) -> PathBuf {
+        self.dir().join(instance)
+    }
+
+    /// Starts `run`. Instances of one name share a state directory, and add to one log.
+    pub fn start(&self, instance: &str) -> Instance {
+        self.start_with(instance, |run| run)
+    }
+
+    pub fn start_with(
+        &self,
+        instance: &str,
+        adjust: impl FnOnce(&mut Command) -> &mut Command,
+    ) -> Instance {
+        let mut run = self.command("run");
+        adjust(run.arg("--state-dir").arg(self.state_dir(instance)));
+        Instance::spawn(run, self.dir().join(format!("{instance}.log")))
+    }
+
+    /// Sends notes without keys, so that they spread over the partitions, and waits for delivery.
+    pub fn send(&self, notes: &[Value]) {
+        let notes: Vec<_> = notes.iter().map(Value::to_string).collect();
+        self.send_raw(notes.iter().map(|note| (None, Some(note.as_bytes()))));
+    }
+
+    /// Sends keys and values as they are, and waits for delivery.
+    pub fn send_raw<'m>(
+        &self,
+        messages: impl IntoIterator<Item = (Option<&'m str>, Option<&'m [u8]>)>,
+    ) {
+        for (key, payload) in messages {
+            let record = BaseRecord { key, payload, ..BaseRecord::to(&self.notes_topic) };
+            self.producer.send(record).map_err(|(error, _)| error).unwrap();
+        }
+        eventually("the notes are delivered", || {
+            thread::sleep(Duration::from_millis(10));
+            self.producer.in_flight_count() == 0
+        });
+    }
+
+    /// `PREFIX.{suffix}`
+    pub fn topic(&self, suffix: &str) -> String {
+        format!("{}.{suffix}", self.prefix)
+    }
+
+    pub fn read(&self, suffix: &str) -> Vec<Record> {
+        self.broker.read(&self.topic(suffix))
+    }
+
+    /// The last committed status of each patient.
+    pub fn statuses(&self) -> BTreeMap<String, Value> {
+        let by_key =
+            |record: Record| (String::from_utf8(record.key.clone()).unwrap(), record.json());
+        self.read("patient-status").into_iter().map(by_key).collect()
+    }
+
+    /// Whether everything on the notes topic has been labelled, and every label counted.
+    pub fn is_idle(&self) -> bool {
+        let caught_up = |group, topic: &str| {
+            let ends = Broker::ends(group, topic)?;
+            let committed = Broker::committed(group, topic, ends.len())?;
+            committed.iter().zip(&ends).all(|(at, end)| at >= end).then_some(())
+        };
+        caught_up(&self.labeller_group, &self.notes_topic)
+            .and_then(|()| caught_up(&self.aggregator_group, &self.topic("document-labels")))
+            .is_some()
+    }
+
+    #[track_caller]
+    pub fn wait_until_idle(&self) {
+        eventually("the service has caught up", || self.is_idle());
+    }
+
+    /// A number that grows whenever an aggregator commits.
+    pub fn progress(&self) -> i64 {
+        let (group, topic) = (&self.aggregator_group, self.topic("document-labels"));
+        let committed = Broker::committed(group, &topic, Self::PARTITIONS as usize);
+        committed.unwrap_or_default().iter().sum()
+    }
+}
+
+impl Drop for Deployment<'_> {
+    /// A failed test shows how each log ends, and keeps the directory.
+    fn drop(&mut self) {
+        if !thread::panicking() {
+            return;
+        }
+        self.dir.disable_cleanup(true);
+        let paths =
+            fs::read_dir(self.dir()).into_iter().flatten().flatten().map(|file| file.path());
+        for path in paths.filter(|path| path.extension().is_some_and(|ending| ending == "log")) {
+            let log = fs::read_to_string(&path).unwrap_or_default();
+            let lines: Vec<_> = log.lines().collect();
+            let last = lines[lines.len().saturating_sub(25)..].join("\n");
+            eprintln!("--- {} ends:\n{last}", path.display());
+        }
+    }
+}

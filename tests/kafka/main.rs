@@ -1,0 +1,7 @@
+//! Tests of the binary against real Apache Kafka: `cargo test --test kafka`.
+//!
+//! They start their own brokers with `scripts/kafka`, and fail if they cannot.
+
+mod checker;
+mod harness;
+mod workload;
