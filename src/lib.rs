@@ -7,4 +7,5 @@ pub mod cli;
 pub mod domain;
 pub mod kafka;
 pub mod lexicon;
+pub mod model;
 pub mod monitor;

@@ -38,6 +38,11 @@ impl Label {
     pub const ALL: [Self; 5] =
         [Self::CurrentSmoker, Self::PastSmoker, Self::Smoker, Self::NonSmoker, Self::Unknown];
 
+    /// The position in `ALL`.
+    pub fn index(self) -> usize {
+        Self::CurrentSmoker as usize - self as usize
+    }
+
     pub fn as_str(self) -> &'static str {
         match self {
             Self::CurrentSmoker => "current_smoker",
