@@ -5,6 +5,7 @@
 pub mod classify;
 pub mod cli;
 pub mod domain;
+pub mod formats;
 pub mod kafka;
 pub mod lexicon;
 pub mod model;

@@ -83,6 +83,12 @@ impl FromStr for PartialDate {
     }
 }
 
+impl From<NaiveDate> for PartialDate {
+    fn from(day: NaiveDate) -> Self {
+        Self { first_day: day, precision: Precision::Day }
+    }
+}
+
 impl From<PartialDate> for String {
     fn from(date: PartialDate) -> Self {
         date.to_string()

@@ -2,8 +2,10 @@
 
 mod classifier;
 mod cluster;
+mod input;
 mod monitor;
 
 pub use classifier::ClassifierArgs;
 pub use cluster::ClusterArgs;
+pub use input::{Input, InputArgs, LayoutArgs, Rejected, ThreadsArgs};
 pub use monitor::MonitorArgs;

@@ -1,0 +1,175 @@
+use std::{
+    io::{IsTerminal, stderr, stdin},
+    num::NonZeroUsize,
+    path::PathBuf,
+    process::ExitCode,
+};
+
+use encoding_rs::Encoding;
+
+use crate::formats::{
+    BadRow, Column, DateFormat, Decoder, InputFormat, Layout, Mapping, Needs, PathPattern,
+    Progress, ReadOptions, Reader, Row,
+};
+
+/// More would scroll the first, usually the telling ones, off a terminal.
+const SHOWN_ON_A_TERMINAL: u64 = 20;
+
+/// How notes are laid out, on a topic or in files.
+#[derive(clap::Args, Clone, Debug, Default)]
+#[command(next_help_heading = "Input")]
+pub struct LayoutArgs {
+    /// Your name for a note's field, such as text=body or patient_id=subject.mrn; repeatable
+    #[arg(long, value_name = "FIELD=NAME", value_delimiter = ',')]
+    pub map: Vec<Mapping>,
+    /// How to read dates such as 01/02/2024, or dates that are numbers
+    #[arg(long, value_name = "FORMAT", ignore_case = true)]
+    pub date_format: Option<DateFormat>,
+}
+
+impl LayoutArgs {
+    pub fn layout(&self) -> Layout {
+        Layout { mappings: self.map.clone(), date_format: self.date_format }
+    }
+
+    pub fn decoder(&self) -> Decoder {
+        Decoder::new(&self.layout())
+    }
+}
+
+/// Files of notes, and how to read them.
+#[derive(clap::Args, Clone, Debug, Default)]
+#[command(next_help_heading = "Input")]
+pub struct InputArgs {
+    /// JSON Lines, JSON, FHIR, CSV, TSV, Parquet or text files, gzipped or not, or folders of
+    /// them; - is standard input
+    #[arg(value_name = "FILE", help_heading = None)]
+    pub files: Vec<PathBuf>,
+    #[command(flatten)]
+    pub layout: LayoutArgs,
+    /// The files' format [default: told from each file's content and name]
+    #[arg(long, value_name = "FORMAT", ignore_case = true)]
+    pub input_format: Option<InputFormat>,
+    /// The files' encoding, such as windows-1252 [default: UTF-8, or as a byte-order mark says]
+    #[arg(long, value_name = "NAME", value_parser = encoding)]
+    pub encoding: Option<&'static Encoding>,
+    /// Takes a text file's ids from its path, by groups named patient_id, note_id and date
+    #[arg(long, value_name = "REGEX")]
+    pub path_pattern: Option<PathPattern>,
+}
+
+fn encoding(name: &str) -> Result<&'static Encoding, &'static str> {
+    let known = |name: &str| Encoding::for_label_no_replacement(name.as_bytes());
+    known(name)
+        .or_else(|| known(&name.replace(['-', '_'], "")))
+        .ok_or("not a known encoding; try windows-1252, latin1, utf-16le or shift_jis")
+}
+
+impl InputArgs {
+    /// Opens the files as notes. With no files, reads standard input.
+    pub fn open(&self) -> anyhow::Result<Input> {
+        self.open_with(Needs::Note, Vec::new())
+    }
+
+    /// Opens the files as rows that need less than a note, or have extra columns.
+    pub fn open_with(&self, needs: Needs, columns: Vec<Column>) -> anyhow::Result<Input> {
+        if self.files.is_empty() && stdin().is_terminal() {
+            eprintln!("Reading notes from the keyboard, one to a line. Ctrl-D ends.");
+        }
+        Input::open(&self.files, ReadOptions { needs, columns, ..self.options() })
+    }
+
+    pub fn options(&self) -> ReadOptions {
+        ReadOptions {
+            layout: self.layout.layout(),
+            format: self.input_format,
+            encoding: self.encoding,
+            path_pattern: self.path_pattern.clone(),
+            ..ReadOptions::default()
+        }
+    }
+}
+
+/// Yields the good rows, and reports the bad ones on standard error.
+pub struct Input {
+    reader: Reader,
+    pub rejected: Rejected,
+}
+
+impl Input {
+    pub fn open(paths: &[PathBuf], options: ReadOptions) -> anyhow::Result<Self> {
+        Ok(Self { reader: Reader::open(paths, options)?, rejected: Rejected::default() })
+    }
+
+    pub fn progress(&self) -> Progress {
+        self.reader.progress()
+    }
+
+    /// See [`Reader::fold_batches`].
+    pub fn fold_batches<T: Default + Send>(
+        &mut self,
+        threads: NonZeroUsize,
+        work: impl Fn(&mut T, Row) + Sync,
+        mut deliver: impl FnMut(T) -> anyhow::Result<()>,
+    ) -> anyhow::Result<()> {
+        self.reader.fold_batches(threads, work, |result, bad| {
+            bad.iter().for_each(|row| self.rejected.report(row));
+            deliver(result)
+        })
+    }
+
+    /// The command's exit status, after a last line on what was rejected.
+    pub fn finish(self) -> ExitCode {
+        self.rejected.finish()
+    }
+}
+
+impl Iterator for Input {
+    type Item = Row;
+
+    fn next(&mut self) -> Option<Row> {
+        self.reader.find_map(|row| row.inspect_err(|bad: &BadRow| self.rejected.report(bad)).ok())
+    }
+}
+
+/// The rows that were left out.
+#[derive(Default)]
+pub struct Rejected {
+    count: u64,
+}
+
+impl Rejected {
+    /// `fault` starts with the row's place, and quotes none of it.
+    pub fn report(&mut self, fault: impl std::fmt::Display) {
+        self.count += 1;
+        if self.count <= SHOWN_ON_A_TERMINAL || !stderr().is_terminal() {
+            eprintln!("{fault}");
+        } else if self.count == SHOWN_ON_A_TERMINAL + 1 {
+            eprintln!("More are rejected; to list them all, add 2> rejected.txt");
+        }
+    }
+
+    pub fn finish(self) -> ExitCode {
+        match self.count {
+            0 => return ExitCode::SUCCESS,
+            1 => eprintln!("error: 1 row or file was rejected and left out"),
+            count => eprintln!("error: {count} rows or files were rejected and left out"),
+        }
+        ExitCode::from(crate::cli::exit::PROBLEMS_FOUND)
+    }
+}
+
+#[derive(clap::Args, Clone, Copy, Debug, Default)]
+pub struct ThreadsArgs {
+    /// Threads that parse and label [default: one for each core]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
+    #[arg(help_heading = "Input")]
+    threads: Option<u16>,
+}
+
+impl ThreadsArgs {
+    pub fn count(self) -> NonZeroUsize {
+        let given = self.threads.and_then(|threads| NonZeroUsize::new(threads.into()));
+        given.or_else(|| std::thread::available_parallelism().ok()).unwrap_or(NonZeroUsize::MIN)
+    }
+}

@@ -1,0 +1,151 @@
+//! The values found in one row or message, and the checks that make them a note.
+
+use std::borrow::Cow;
+
+use super::names::{
+    DATE, DELETED, FIELD, FIRST_COLUMN, NOTE_ID, Names, Needs, PATIENT_ID, PREVIOUS_PATIENT_ID,
+    Slot, TEXT, Target, VERSION, field_name, same_name,
+};
+use crate::{
+    domain::{Field, MAX_NOTE_BYTES, Note},
+    formats::{DateFormat, MAX_ID_BYTES, Rejection, parse_date},
+};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Kind {
+    String,
+    Number,
+    /// From a table, which does not say whether it is a string or a number.
+    Untyped,
+    /// A JSON boolean, array or object.
+    Other,
+}
+
+#[derive(Clone, PartialEq, Eq)]
+pub struct Cell<'a> {
+    pub value: Cow<'a, str>,
+    pub kind: Kind,
+}
+
+/// A note and the extra columns that were asked for.
+pub struct Decoded {
+    pub note: Note,
+    pub columns: Vec<Option<String>>,
+}
+
+pub struct Record<'a> {
+    names: &'a Names,
+    cells: Vec<Option<(usize, Cell<'a>)>>,
+}
+
+impl<'a> Record<'a> {
+    pub fn new(names: &'a Names) -> Self {
+        Self { names, cells: vec![None; names.slots] }
+    }
+
+    /// Only the text can be blank and still count as a value.
+    pub fn offer(&mut self, target: Target, cell: Cell<'a>) -> Result<(), Rejection> {
+        if target.slot != TEXT && cell.value.trim().is_empty() {
+            return Ok(());
+        }
+        match &self.cells[target.slot] {
+            Some((rank, held)) if *rank == target.rank && *held != cell => {
+                return Err(self.names.duplicate(target.slot));
+            }
+            Some((rank, _)) if *rank <= target.rank => {}
+            _ => self.cells[target.slot] = Some((target.rank, cell)),
+        }
+        Ok(())
+    }
+
+    pub fn finish(mut self, needs: Needs, dates: Option<DateFormat>) -> Result<Decoded, Rejection> {
+        let deleted = self.take(DELETED).map_or(Ok(false), |cell| flag(&cell))?;
+        let absent = |slot: Slot| self.cells[slot].is_none() && !(deleted && slot == TEXT);
+        if let Some(&slot) = needs.slots().iter().find(|&&slot| absent(slot)) {
+            return Err(Rejection::Missing(field_name(slot)));
+        }
+        let mut id_in = |slot| self.take(slot).map(|cell| id(field_name(slot), &cell)).transpose();
+        let note = Note {
+            patient_id: id_in(PATIENT_ID)?.unwrap_or_default().into(),
+            note_id: id_in(NOTE_ID)?.unwrap_or_default(),
+            previous_patient_id: id_in(PREVIOUS_PATIENT_ID)?.map(Into::into),
+            text: self.take(TEXT).map(text).transpose()?.unwrap_or_default().into(),
+            date: self.take(DATE).map(|cell| parse_date(&cell.value, dates)).transpose()?,
+            version: self.take(VERSION).map(|cell| version(&cell)).transpose()?,
+            field: self.take(FIELD).map(|cell| field(&cell)).transpose()?,
+            deleted,
+        };
+        let columns = self.cells.drain(FIRST_COLUMN..);
+        let columns = columns.map(|held| held.map(|(_, cell)| cell.value.trim().to_owned()));
+        Ok(Decoded { note, columns: columns.collect() })
+    }
+
+    fn take(&mut self, slot: Slot) -> Option<Cell<'a>> {
+        self.cells[slot].take().map(|(_, cell)| cell)
+    }
+}
+
+pub const TEXT_NOT_A_STRING: Rejection = Rejection::Invalid { field: "text", expected: "a string" };
+
+fn text(cell: Cell) -> Result<String, Rejection> {
+    match cell.kind {
+        Kind::Number | Kind::Other => Err(TEXT_NOT_A_STRING),
+        _ => checked_text(cell.value.into_owned()),
+    }
+}
+
+pub fn checked_text(text: String) -> Result<String, Rejection> {
+    if text.len() > MAX_NOTE_BYTES { Err(Rejection::TextTooLong) } else { Ok(text) }
+}
+
+fn id(field: &'static str, cell: &Cell) -> Result<String, Rejection> {
+    let value = cell.value.trim();
+    match (cell.kind, whole_number(value)) {
+        (Kind::Number | Kind::Untyped, Some(digits)) => checked_id(field, digits),
+        // Rounding has made different ids equal, which would merge patients.
+        (Kind::Number | Kind::Untyped, None) if is_scientific(value) => {
+            Err(Rejection::RoundedId(field))
+        }
+        (Kind::String | Kind::Untyped, _) => checked_id(field, value),
+        _ => Err(Rejection::Invalid { field, expected: "a string or an integer" }),
+    }
+}
+
+pub fn checked_id(field: &'static str, id: &str) -> Result<String, Rejection> {
+    if id.is_empty() || id.len() > MAX_ID_BYTES || id.contains(char::is_control) {
+        return Err(Rejection::NotAnId(field));
+    }
+    Ok(id.to_owned())
+}
+
+/// The digits of an integer, which data frames write as `12.0` once its column has a gap.
+fn whole_number(value: &str) -> Option<&str> {
+    let whole = value.strip_suffix(".0").unwrap_or(value);
+    let digits = whole.strip_prefix('-').unwrap_or(whole);
+    (!digits.is_empty() && digits.bytes().all(|byte| byte.is_ascii_digit())).then_some(whole)
+}
+
+fn is_scientific(value: &str) -> bool {
+    (value.contains("E+") || value.contains("e+")) && value.replace(',', ".").parse::<f64>().is_ok()
+}
+
+fn version(cell: &Cell) -> Result<u64, Rejection> {
+    let version = whole_number(cell.value.trim()).and_then(|digits| digits.parse().ok());
+    version.ok_or(Rejection::Invalid { field: "version", expected: "a whole number, 0 or more" })
+}
+
+fn flag(cell: &Cell) -> Result<bool, Rejection> {
+    match cell.value.trim().to_ascii_lowercase().as_str() {
+        "true" | "t" | "yes" | "y" | "1" | "1.0" => Ok(true),
+        "false" | "f" | "no" | "n" | "0" | "0.0" => Ok(false),
+        _ => Err(Rejection::Invalid { field: "deleted", expected: "true or false" }),
+    }
+}
+
+fn field(cell: &Cell) -> Result<Field, Rejection> {
+    const EXPECTED: &str = "smoking or tobacco_alcohol, or be left out";
+    [("smoking", Field::Smoking), ("tobacco_alcohol", Field::TobaccoAlcohol)]
+        .into_iter()
+        .find_map(|(name, field)| same_name(name, &cell.value).then_some(field))
+        .ok_or(Rejection::Invalid { field: "field", expected: EXPECTED })
+}

@@ -1,0 +1,21 @@
+//! Notes in, from messages and files; statuses out, as JSON Lines, CSV and FHIR.
+
+mod birth_dates;
+mod date;
+mod decode;
+pub mod fhir;
+mod read;
+mod rejection;
+pub mod write;
+
+pub use birth_dates::BirthDates;
+pub use date::{DateFormat, parse_date};
+pub use decode::{Column, Decoder, Layout, Mapping, Needs};
+pub use read::{BadRow, InputFormat, PathPattern, Place, Progress, ReadOptions, Reader, Row};
+pub use rejection::Rejection;
+
+/// The longest message, line or row: room for the longest note with every character escaped.
+pub const MAX_RECORD_BYTES: usize = 64 << 20;
+
+/// The longest patient or note id.
+pub const MAX_ID_BYTES: usize = 256;

@@ -1,0 +1,170 @@
+//! Tells a stream's format from its first lines, reading no further than it must.
+
+use std::sync::Arc;
+
+use memchr::memchr2;
+
+use super::{
+    split::{Splitter, Syntax},
+    table::Header,
+    window::Window,
+};
+use crate::formats::{Rejection, decode::names::Names};
+
+/// How far down a header may be.
+const HEAD_LINES: usize = 100;
+const HEAD_BYTES: usize = 1 << 20;
+
+/// The starts of files that hold no plain text, with what to do about each.
+const SIGNATURES: [(&[u8], &str); 8] = [
+    (
+        b"PK\x03\x04",
+        "a zip archive, or an Excel or Word file; unpack it, or save it as CSV or text",
+    ),
+    (b"\xD0\xCF\x11\xE0", "an Excel or Word file; save it as CSV or text"),
+    (b"%PDF-", "a PDF; extract its text first"),
+    (br"{\rtf", "an RTF file; save it as plain text"),
+    (b"<?xml", "an XML file; convert it to JSON Lines, CSV or text"),
+    (b"\x28\xB5\x2F\xFD", "compressed with zstd; unpack it, or use gzip"),
+    (b"\xFD7zXZ", "compressed with xz; unpack it, or use gzip"),
+    (b"PAR1", "Parquet cannot be piped or gzipped; give the path of the plain file"),
+];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+pub enum InputFormat {
+    /// JSON Lines, a JSON array, or FHIR
+    #[value(alias = "jsonl", alias = "ndjson", alias = "fhir")]
+    Json,
+    /// A table with a header row, separated by commas, tabs, semicolons or bars
+    #[value(alias = "tsv")]
+    Csv,
+    /// The whole file is one note
+    Text,
+    /// Each line is one note
+    Lines,
+}
+
+/// What is known of a stream before reading it.
+#[derive(Clone, Copy)]
+pub struct Hints {
+    /// The user's word, which is final.
+    pub stated: Option<InputFormat>,
+    /// The extension's word, which the content can overrule.
+    pub named: Option<InputFormat>,
+    /// A person is typing, and expects an answer to each line.
+    pub typed: bool,
+}
+
+pub fn detect(mut window: Window, hints: Hints, names: &Names) -> Result<Splitter, Rejection> {
+    loop {
+        window.fill()?;
+        let head = &window.bytes()[..window.bytes().len().min(HEAD_BYTES)];
+        if head.len() < 8 && !window.ended && !head.ends_with(b"\n") {
+            continue;
+        }
+        if let Some((_, advice)) = SIGNATURES.iter().find(|(start, _)| head.starts_with(start)) {
+            return Err(Rejection::UnsupportedFile(advice));
+        }
+        if head.iter().take(4).any(|&byte| byte == 0) {
+            return Err(Rejection::NotUtf8);
+        }
+        let complete = window.ended || head.len() == HEAD_BYTES;
+        if let Some((syntax, preamble)) = syntax_of(head, complete, hints, names)? {
+            return Ok(Splitter::new(window, syntax, preamble));
+        }
+    }
+}
+
+/// The syntax and the length of what comes before the first record; none until more has arrived.
+fn syntax_of(
+    head: &[u8],
+    complete: bool,
+    hints: Hints,
+    names: &Names,
+) -> Result<Option<(Syntax, usize)>, Rejection> {
+    match hints.stated {
+        Some(InputFormat::Text) => return Ok(Some((Syntax::Text, 0))),
+        Some(InputFormat::Lines) => return Ok(Some((Syntax::TextLines, 0))),
+        _ => {}
+    }
+    let expected = hints.stated.or(hints.named);
+    let may_be = |format| hints.stated.is_none_or(|stated| stated == format);
+    if may_be(InputFormat::Json)
+        && let Some(syntax) = json_opening(head)
+    {
+        return Ok(Some((syntax, 0)));
+    }
+
+    let mut closest: Option<Header> = None;
+    let mut seen = 0;
+    for (line, end) in lines(head, complete).take(HEAD_LINES) {
+        seen += 1;
+        let trimmed = line.trim_ascii();
+        if may_be(InputFormat::Json) && trimmed.starts_with(b"{\"") && trimmed.ends_with(b"}") {
+            // Lines above are reported as bad rows, unless they are a note that quotes some JSON.
+            if expected != Some(InputFormat::Text) && closest.is_none() {
+                return Ok(Some((Syntax::JsonLines, 0)));
+            }
+        }
+        let Some(header) = Header::guess(line, names).filter(|_| may_be(InputFormat::Csv)) else {
+            continue;
+        };
+        let is_table = expected == Some(InputFormat::Csv);
+        if header.check(names).is_ok() && header.known_columns() > usize::from(!is_table) {
+            return Ok(Some((Syntax::Table(Arc::new(header)), end)));
+        }
+        let better = closest.as_ref().is_none_or(|c| header.known_columns() > c.known_columns());
+        if better
+            && (is_table || header.known_columns() > 1 || seen == 1 && header.is_unmistakable())
+        {
+            closest = Some(header);
+        }
+    }
+    if !(complete || seen == HEAD_LINES || hints.typed && seen > 0) {
+        return Ok(None);
+    }
+    match (expected, closest) {
+        (Some(InputFormat::Json), None) => Ok(Some((Syntax::JsonLines, 0))),
+        (_, Some(header)) => Err(header.check(names).err().unwrap_or(NO_HEADER)),
+        (Some(InputFormat::Csv), None) if seen > 0 => Err(NO_HEADER),
+        _ if seen == 0 && head.len() < HEAD_BYTES => Ok(Some((Syntax::JsonLines, 0))),
+        _ => Ok(Some((if hints.typed { Syntax::TextLines } else { Syntax::Text }, 0))),
+    }
+}
+
+const NO_HEADER: Rejection = Rejection::UnsupportedFile(
+    "no header row names the columns; add one or, for a plain note, use --input-format text",
+);
+
+/// JSON that spans lines, or whose first record starts here. A note may start with a bracket too.
+fn json_opening(head: &[u8]) -> Option<Syntax> {
+    let (first, rest) = head.trim_ascii_start().split_first()?;
+    let next = rest.trim_ascii_start();
+    match (first, next.first()?) {
+        (b'[', b'{') => Some(Syntax::JsonValues),
+        (b'[', b']') if next.trim_ascii_end() == b"]" => Some(Syntax::JsonValues),
+        (b'{', b'"') => {
+            // One broken line must not hide the lines after it, so only a first line that asks
+            // for more, followed by no new object, makes this a value that spans lines.
+            let mut rows = lines(head, true).map(|(line, _)| line.trim_ascii());
+            let spans = matches!(rows.next()?.last(), Some(b'{' | b'[' | b','))
+                && rows.next().is_some_and(|second| {
+                    !second.starts_with(b"{") || head.trim_ascii_end().ends_with(b"]}")
+                });
+            Some(if spans { Syntax::JsonValues } else { Syntax::JsonLines })
+        }
+        _ => None,
+    }
+}
+
+/// The whole lines that are not blank, each with the offset of its end.
+fn lines(head: &[u8], complete: bool) -> impl Iterator<Item = (&[u8], usize)> {
+    let mut start = 0;
+    let all = std::iter::from_fn(move || {
+        let rest = head.get(start..)?;
+        let length = memchr2(b'\n', b'\r', rest).or(complete.then_some(rest.len()))?;
+        start += length + 1;
+        Some((&rest[..length], start - 1))
+    });
+    all.filter(|(line, _)| !line.trim_ascii().is_empty())
+}

@@ -1,0 +1,118 @@
+//! The one reader behind every command that takes files. It streams, in flat memory.
+
+mod batches;
+mod cells;
+mod detect;
+mod parallel;
+mod parquet;
+mod plain;
+mod source;
+mod split;
+mod table;
+mod window;
+
+use std::{collections::VecDeque, fmt, num::NonZeroUsize, path::PathBuf, sync::Arc};
+
+pub use detect::InputFormat;
+use encoding_rs::Encoding;
+pub use plain::PathPattern;
+pub use source::Progress;
+
+use self::batches::{Batch, Batches, Context};
+use super::{Column, Decoder, Layout, Needs, Rejection};
+use crate::domain::Note;
+
+#[derive(Clone, Debug, Default)]
+pub struct ReadOptions {
+    pub layout: Layout,
+    /// Told from each file's content and name unless given.
+    pub format: Option<InputFormat>,
+    /// UTF-8 unless given or marked in the file.
+    pub encoding: Option<&'static Encoding>,
+    pub path_pattern: Option<PathPattern>,
+    pub needs: Needs,
+    pub columns: Vec<Column>,
+}
+
+/// Where a row starts. Prints as `file:line`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Place {
+    pub file: Arc<str>,
+    /// From 1; the row's number in Parquet; 0 for the file as a whole.
+    pub line: u64,
+}
+
+impl fmt::Display for Place {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.file.replace(char::is_control, "\u{fffd}"))?;
+        if self.line > 0 { write!(f, ":{}", self.line) } else { Ok(()) }
+    }
+}
+
+pub struct Row {
+    pub note: Note,
+    /// The trimmed values of `ReadOptions::columns`, none where absent, null or blank.
+    /// JSON numbers, booleans and arrays come as written.
+    pub columns: Vec<Option<String>>,
+    pub place: Place,
+}
+
+/// A row, or the rest of a file, that could not be read.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{place}: {rejection}")]
+pub struct BadRow {
+    pub place: Place,
+    pub rejection: Rejection,
+}
+
+/// Yields each row of each file in order, and goes on after a bad one.
+pub struct Reader {
+    batches: Batches,
+    ready: VecDeque<Result<Row, BadRow>>,
+}
+
+impl Reader {
+    /// Takes files and folders; `-`, or no path at all, is standard input.
+    pub fn open(paths: &[PathBuf], options: ReadOptions) -> anyhow::Result<Self> {
+        let decoder = Decoder::with_columns(&options.layout, options.needs, &options.columns);
+        let batches = Batches::new(source::list(paths)?, Context { options, decoder });
+        Ok(Self { batches, ready: VecDeque::new() })
+    }
+
+    pub fn progress(&self) -> Progress {
+        self.batches.progress.clone()
+    }
+
+    /// Decodes on `threads` threads, where `work` adds each row to its batch's result. `deliver`
+    /// gets those results in input order on this thread, each with the batch's bad rows. A batch
+    /// is whatever has arrived, up to about 256 KiB. Use this in place of iterating, not after it.
+    pub fn fold_batches<T: Default + Send, E>(
+        &mut self,
+        threads: NonZeroUsize,
+        work: impl Fn(&mut T, Row) + Sync,
+        mut deliver: impl FnMut(T, Vec<BadRow>) -> Result<(), E>,
+    ) -> Result<(), E> {
+        let fold = |batch: Batch| {
+            let (mut result, mut bad) = (T::default(), Vec::new());
+            batch.decode(|row| match row {
+                Ok(row) => work(&mut result, row),
+                Err(row) => bad.push(row),
+            });
+            (result, bad)
+        };
+        parallel::map_in_order(&mut self.batches, threads, fold, |(result, bad)| {
+            deliver(result, bad)
+        })
+    }
+}
+
+impl Iterator for Reader {
+    type Item = Result<Row, BadRow>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        while self.ready.is_empty() {
+            self.batches.next()?.decode(|row| self.ready.push_back(row));
+        }
+        self.ready.pop_front()
+    }
+}
