@@ -7,6 +7,7 @@ pub mod cli;
 pub mod domain;
 pub mod formats;
 pub mod kafka;
+pub mod learn;
 pub mod lexicon;
 pub mod model;
 pub mod monitor;

@@ -1,12 +1,17 @@
 //! The command line: one file per command.
 
 mod args;
+mod compare;
 mod completions;
 mod config;
+mod evaluate;
 mod exit;
 mod explain;
 mod logging;
+mod saving;
 mod schema;
+mod steps;
+mod train;
 
 use std::{env, path::PathBuf, process::ExitCode};
 
@@ -32,6 +37,12 @@ const SOURCES: &str = "Any option, such as --state-dir, can also be a variable \
 enum Command {
     /// Show the words and rules that decide a text's label
     Explain(explain::Args),
+    /// Fit a model to labelled sentences or form fields
+    Train(train::Args),
+    /// Score the classifier, or a column of predictions, against gold labels
+    Evaluate(evaluate::Args),
+    /// Rank 32 kinds of model and the rules on labelled form fields
+    Compare(compare::Args),
     /// Print the JSON Schema of a record
     Schema(schema::Args),
     /// Print a shell completion script
@@ -42,6 +53,9 @@ impl Command {
     fn run(self) -> anyhow::Result<ExitCode> {
         match self {
             Command::Explain(args) => explain::run(args),
+            Command::Train(args) => train::run(args),
+            Command::Evaluate(args) => evaluate::run(args),
+            Command::Compare(args) => compare::run(args),
             Command::Schema(args) => schema::run(args),
             Command::Completions(args) => completions::run(args),
         }

@@ -3,9 +3,13 @@
 mod classifier;
 mod cluster;
 mod input;
+mod labelled;
+mod language;
 mod monitor;
 
 pub use classifier::ClassifierArgs;
 pub use cluster::ClusterArgs;
 pub use input::{Input, InputArgs, LayoutArgs, Rejected, ThreadsArgs};
+pub use labelled::{LabelledArgs, label_name, read_cases};
+pub use language::LanguageArgs;
 pub use monitor::MonitorArgs;

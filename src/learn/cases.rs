@@ -1,0 +1,211 @@
+//! Labelled rows, read from files.
+
+use std::{collections::BTreeSet, fmt::Write, path::PathBuf};
+
+use anyhow::{Context, bail, ensure};
+
+use super::score::amounts::{Amount, Bounds};
+use crate::{
+    domain::{Field, Label, Note, PartialDate},
+    formats::{Column, Needs, Place, ReadOptions, Reader, Row},
+};
+
+const FAULTS_SHOWN: usize = 10;
+/// Keeps sums of counts far from overflowing.
+const MAX_COUNT: f64 = 1e9;
+
+/// A note and its right answers.
+pub struct Case {
+    pub note: Note,
+    pub place: Place,
+    pub gold: Label,
+    pub predicted: Option<Label>,
+    /// How many times the text occurred.
+    pub count: u64,
+    pub group: Option<String>,
+    /// The amounts that this row's file gives answers for, each with this row's, if it has one.
+    pub amounts: Vec<(Amount, Option<Bounds>)>,
+}
+
+/// Which columns hold what.
+#[derive(Clone, Debug, Default)]
+pub struct Sheet {
+    pub gold: String,
+    pub predicted: Option<String>,
+    pub count: Option<String>,
+    pub group: Option<String>,
+    pub skip_if: Option<String>,
+    /// Whether to read `pack_years`, `pack_years_range` and `quit_year`.
+    pub amounts: bool,
+    /// A site's names for labels.
+    pub label_names: Vec<(String, Label)>,
+    /// For rows that name no field.
+    pub field: Option<Field>,
+}
+
+#[derive(Default)]
+pub struct Cases {
+    pub cases: Vec<Case>,
+    pub without_gold: u64,
+    /// Rows left out by `skip_if`.
+    pub skipped: u64,
+}
+
+impl Sheet {
+    /// Any bad row fails the whole read: a model or score from the rest would mislead.
+    pub fn read(&self, files: &[PathBuf], options: ReadOptions) -> anyhow::Result<Cases> {
+        let needs = if self.predicted.is_some() { Needs::Columns } else { Needs::Text };
+        let columns = self.columns().into_iter().flatten().collect();
+        let mut read = Cases::default();
+        let (mut fault_count, mut shown) = (0, String::new());
+        for row in Reader::open(files, ReadOptions { needs, columns, ..options })? {
+            let added = row.map_err(Into::into).and_then(|row| {
+                let place = row.place.clone();
+                self.add(row, &mut read).context(place)
+            });
+            if let Err(fault) = added {
+                fault_count += 1;
+                if fault_count <= FAULTS_SHOWN {
+                    write!(shown, "\n  {fault:#}")?;
+                }
+            }
+        }
+        if fault_count > FAULTS_SHOWN {
+            write!(shown, "\n  and {} more", fault_count - FAULTS_SHOWN)?;
+        }
+        ensure!(fault_count == 0, "nothing was done; correct these rows first:{shown}");
+        match (read.cases.len(), read.without_gold, read.skipped) {
+            (0, 0, 0) => bail!("the input is empty; it needs rows with a text and a gold label"),
+            (0, _, 0) => bail!("no row has a label in {:?}; check --gold", self.gold),
+            (0, _, _) => bail!("--skip-if leaves no row with a gold label; check it"),
+            _ => {}
+        }
+        keep_answered_amounts(&mut read.cases);
+        Ok(read)
+    }
+
+    fn columns(&self) -> [Option<Column>; 8] {
+        let amount = |name| self.amounts.then(|| Column::optional(name));
+        [
+            Some(Column::required(&self.gold)),
+            self.predicted.as_deref().map(Column::required),
+            self.count.as_deref().map(Column::required),
+            self.group.as_deref().map(Column::optional),
+            self.skip_if.as_deref().map(Column::optional),
+            amount("pack_years"),
+            amount("pack_years_range"),
+            amount("quit_year"),
+        ]
+    }
+
+    fn add(&self, Row { mut note, columns, place }: Row, read: &mut Cases) -> anyhow::Result<()> {
+        let mut cells = columns.into_iter().map(|cell| cell.filter(|it| !is_missing(it)));
+        let asked = self.columns().map(|column| column.and_then(|_| cells.next().flatten()));
+        let [gold, predicted, count, group, skip, pack_years, range, quit_year] = asked;
+
+        if skip.map_or(Some(false), |it| flag(&it)).context("--skip-if needs true or false")? {
+            read.skipped += 1;
+            return Ok(());
+        }
+        let Some(gold) = gold else {
+            read.without_gold += 1;
+            return Ok(());
+        };
+        let predicted = self.predicted.as_ref().map(|column| {
+            let missing = || format!("{column:?} is empty; every row with gold needs a prediction");
+            self.label(&predicted.with_context(missing)?, column)
+        });
+        let count = self.count.as_ref().map_or(Ok(1), |column| {
+            (count.as_deref().and_then(number))
+                .filter(|count| count.fract() == 0.0 && (1.0..=MAX_COUNT).contains(count))
+                .map(|count| count as u64)
+                .with_context(|| format!("{column:?} must be a whole number from 1 to {MAX_COUNT}"))
+        })?;
+        let pack_years = range
+            .or(pack_years)
+            .map(|it| bounds(&it).context("pack_years must be a number, or a range such as 20-30"));
+        let quit_year = quit_year.map(|it| year(&it).context("quit_year must be a year"));
+        note.field = note.field.or(self.field);
+        read.cases.push(Case {
+            gold: self.label(&gold, &self.gold)?,
+            predicted: predicted.transpose()?,
+            count,
+            group: self.group.as_ref().map(|_| group.unwrap_or_else(|| "(none)".to_owned())),
+            amounts: vec![
+                (Amount::PackYears, pack_years.transpose()?),
+                (Amount::QuitYear, quit_year.transpose()?.map(|year| [year, year])),
+            ],
+            note,
+            place,
+        });
+        Ok(())
+    }
+
+    fn label(&self, typed: &str, column: &str) -> anyhow::Result<Label> {
+        let is_typed = |name: &str| {
+            name.to_lowercase() == typed.to_lowercase()
+                || number(name).is_some_and(|code| number(typed) == Some(code))
+        };
+        match self.label_names.iter().find(|(name, _)| is_typed(name)) {
+            Some((_, label)) => Ok(*label),
+            None => typed.parse().or_else(|fault| {
+                bail!("the value of {column:?} is {fault}, or map it with --label NAME=LABEL")
+            }),
+        }
+    }
+}
+
+/// A file with no answer at all for an amount says nothing about it, so nothing there is invented.
+fn keep_answered_amounts(cases: &mut [Case]) {
+    for file in cases.chunk_by_mut(|a, b| a.place.file == b.place.file) {
+        let answers = file.iter().flat_map(|case| &case.amounts).filter(|(_, it)| it.is_some());
+        let answered: BTreeSet<Amount> = answers.map(|(amount, _)| *amount).collect();
+        file.iter_mut().for_each(|case| case.amounts.retain(|(it, _)| answered.contains(it)));
+    }
+}
+
+/// How R, pandas and SQL clients write an empty cell.
+fn is_missing(cell: &str) -> bool {
+    matches!(cell, "NA" | "NaN" | "nan" | "NULL" | "null" | "\\N")
+}
+
+fn flag(cell: &str) -> Option<bool> {
+    match cell.to_lowercase().as_str() {
+        "true" | "t" | "yes" | "y" | "1" | "1.0" => Some(true),
+        "false" | "f" | "no" | "n" | "0" | "0.0" => Some(false),
+        _ => None,
+    }
+}
+
+/// With a decimal point or comma.
+fn number(cell: &str) -> Option<f64> {
+    cell.trim().replace(',', ".").parse().ok().filter(|it: &f64| it.is_finite() && *it >= 0.0)
+}
+
+/// `30`, `20-30` or `[20, 30]`.
+fn bounds(cell: &str) -> Option<Bounds> {
+    let (low, high) = match cell.strip_prefix('[').and_then(|it| it.strip_suffix(']')) {
+        Some(list) => list.split_once(',')?,
+        None => cell.split_once(['-', '–']).unwrap_or((cell, cell)),
+    };
+    Some([number(low)?, number(high)?]).filter(|[low, high]| low <= high)
+}
+
+fn year(cell: &str) -> Option<f64> {
+    number(cell).or_else(|| cell.parse::<PartialDate>().ok().map(|date| date.year().into()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn amounts_are_read_as_people_write_them() {
+        for cell in ["7.5-30", "7,5 – 30", "[7.5, 30]"] {
+            assert_eq!(bounds(cell), Some([7.5, 30.0]), "{cell}");
+        }
+        assert_eq!(bounds("7,5"), Some([7.5, 7.5]));
+        assert_eq!([bounds("30-20"), bounds("many"), bounds("-3")], [None; 3]);
+        assert_eq!([year("2005.0"), year("2005-06")], [Some(2005.0); 2]);
+    }
+}

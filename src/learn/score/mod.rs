@@ -1,0 +1,16 @@
+//! Measures of how predictions agree with gold labels.
+
+pub mod amounts;
+pub mod bias;
+mod confusion;
+mod costs;
+pub mod metrics;
+pub mod roc;
+
+pub use confusion::Confusion;
+pub use costs::Costs;
+
+/// `part / whole`, and 0 when there is no whole, as scikit-learn and Sohn and Savova have it.
+fn ratio(part: f64, whole: f64) -> f64 {
+    if whole == 0.0 { 0.0 } else { part / whole }
+}
