@@ -8,6 +8,7 @@ pub mod domain;
 pub mod formats;
 pub mod kafka;
 pub mod learn;
+pub mod ledger;
 pub mod lexicon;
 pub mod model;
 pub mod monitor;

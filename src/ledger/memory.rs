@@ -1,0 +1,33 @@
+//! The ledger with no broker and no disk.
+
+use std::collections::HashMap;
+
+use super::{Chart, Claim, NothingStored, Origin, filings};
+use crate::domain::{DocumentLabel, PatientId, PatientStatus};
+
+#[derive(Default)]
+pub struct Ledger {
+    charts: HashMap<PatientId, Chart>,
+    notes: i64,
+}
+
+impl Ledger {
+    /// Counts a note. Where no version tells two apart, the one added later stands.
+    pub fn add(&mut self, label: DocumentLabel, previous_patient: Option<&PatientId>) {
+        let origin = Origin::of_file_row(0, self.notes);
+        self.notes += 1;
+        for (label, kind) in filings(label, previous_patient) {
+            let claim = Claim::new(&label, kind, origin);
+            let chart = self.charts.entry(label.patient_id).or_default();
+            let Ok(row) = chart.row(&label.note_id, &NothingStored);
+            row.merge(claim);
+        }
+    }
+
+    /// Every patient's status at revision 1, in the order of their ids.
+    pub fn into_statuses(self) -> impl Iterator<Item = PatientStatus> {
+        let mut charts = Vec::from_iter(self.charts);
+        charts.sort_unstable_by(|a, b| a.0.cmp(&b.0));
+        charts.into_iter().filter_map(|(patient_id, mut chart)| chart.publish(&patient_id))
+    }
+}

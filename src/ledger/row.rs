@@ -1,0 +1,96 @@
+//! One note of one patient: which of the messages about it stands.
+
+use std::cmp::Reverse;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Claim, Kind};
+
+/// The claims about a note that can still matter; nearly always one.
+///
+/// Keeping only the winner would not do. Offsets order one partition and timestamps order several,
+/// and the two can disagree, so the winner of a pair may lose once a third message is known.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Row(Vec<Claim>);
+
+impl Row {
+    /// Adds a claim, and tells whether the row changed.
+    pub fn merge(&mut self, claim: Claim) -> bool {
+        if self.0.is_empty() {
+            self.0 = vec![claim];
+            return true;
+        }
+        let mut claims = [&[claim], &self.0[..]].concat();
+        let top = claims.iter().filter_map(|claim| claim.version).max();
+        // Deletions and moves with no version apply to every version, so they outlive each.
+        claims.retain(|c| c.version == top || (c.version.is_none() && c.kind != Kind::Filed));
+        claims.sort_by_key(|c| (c.version, c.kind, c.origin.place(), Reverse(c.origin.replay)));
+        claims.dedup_by_key(|c| (c.version, c.kind, c.origin.place()));
+
+        let mut kept = Vec::new();
+        let series = |c: &Claim| (c.version, c.kind, c.origin.partition);
+        for repeats in claims.chunk_by(|a, b| series(a) == series(b)) {
+            // A version's first message tells a note sent again from a new one after a deletion.
+            if let [first, _, ..] = repeats
+                && first.version.is_some()
+                && first.files_the_note()
+            {
+                kept.push(*first);
+            }
+            kept.extend(repeats.last());
+        }
+        let changed = kept != self.0;
+        self.0 = kept;
+        changed
+    }
+
+    pub fn claims(&self) -> &[Claim] {
+        &self.0
+    }
+
+    /// The claim that counts, unless the note is deleted or has moved to another patient.
+    pub fn standing(&self) -> Option<&Claim> {
+        if let [only] = &self.0[..] {
+            return only.files_the_note().then_some(only);
+        }
+        let sent = self.in_sending_order();
+        let last = |kind, versioned: &[bool]| {
+            sent.iter().rposition(|c| c.kind == kind && versioned.contains(&c.version.is_some()))
+        };
+        let top = sent.iter().filter_map(|claim| claim.version).max();
+        let arrived = match top {
+            Some(_) => sent.iter().position(|c| c.files_the_note() && c.version == top),
+            None => sent.iter().rposition(|c| c.files_the_note()),
+        };
+        let moved_in = last(Kind::MovedIn, &[true, false]);
+        let gone = last(Kind::Deleted, &[true]).is_some()
+            || last(Kind::Deleted, &[false]) > arrived.or(moved_in)
+            || last(Kind::MovedOut, &[true]) > moved_in
+            || last(Kind::MovedOut, &[false]) > arrived.max(moved_in);
+        let newest = sent.into_iter().filter(|c| c.files_the_note()).max_by_key(|c| c.version);
+        newest.filter(|_| !gone)
+    }
+
+    /// Files come first, then the topic: by offset within a partition, by time between them.
+    fn in_sending_order(&self) -> Vec<&Claim> {
+        let time = |claim: &Claim| {
+            // Within one millisecond, a correction follows what it corrects.
+            let correction = match claim.kind {
+                Kind::Filed => 0,
+                Kind::MovedIn | Kind::MovedOut => 1,
+                Kind::Deleted => 2,
+            };
+            (claim.origin.timestamp, correction)
+        };
+        let mut claims: Vec<&Claim> = self.0.iter().collect();
+        claims.sort_by_cached_key(|claim| {
+            let place @ (partition, ..) = claim.origin.place();
+            // No message was sent before one that precedes it in its partition.
+            let so_far = self.0.iter().filter(|other| {
+                other.origin.partition == partition && other.origin.place() <= place
+            });
+            (partition.is_some(), so_far.map(time).max(), place)
+        });
+        claims
+    }
+}
