@@ -49,7 +49,8 @@ fn as_accepted(mut note: Value) -> Value {
     for id in ["patient_id", "note_id"] {
         note["properties"][id] = json!({"type": ["string", "integer"]});
     }
-    note["properties"]["previous_patient_id"]["type"] = json!(["string", "integer", "null"]);
+    note["properties"]["previous_patient_id"]["anyOf"][0] = json!({"type": ["string", "integer"]});
+    note["$defs"].as_object_mut().expect("a note refers to other types").remove("PatientId");
     note["properties"]["date"] =
         json!({"description": "The date or date-time of the care.", "type": ["string", "null"]});
     note["required"] = json!(["patient_id", "note_id"]);
