@@ -47,6 +47,7 @@ pub struct Metrics {
     lag: ByPartition,
     restore_remaining: ByPartition,
     restored: Counter,
+    ready: Gauge,
 }
 
 impl Default for Metrics {
@@ -115,6 +116,7 @@ impl Default for Metrics {
                 "Ledger records copied into local state",
                 Counter::default(),
             ),
+            ready: add(to, "ready", "1 while /readyz answers 200, otherwise 0", Gauge::default()),
             registry,
         };
         metrics.start_series_at_zero();
@@ -175,6 +177,10 @@ impl Metrics {
         self.restore_remaining.remove(&by_partition(role, partition));
     }
 
+    pub(super) fn set_ready(&self, ready: bool) {
+        self.ready.set(ready.into());
+    }
+
     /// In the OpenMetrics text format.
     pub fn render(&self) -> String {
         let mut page = String::new();
@@ -203,5 +209,24 @@ mod tests {
         assert!(metrics.render().contains(series));
         metrics.released(Role::Labeller, 3);
         assert!(!metrics.render().contains("partition=\"3\""));
+    }
+
+    #[test]
+    fn the_manual_lists_every_metric_and_the_alerts_use_no_other() {
+        let page = Metrics::default().render();
+        let declared =
+            page.lines().filter_map(|line| line.strip_prefix("# TYPE ")?.split(' ').next());
+        let names: Vec<_> = declared.collect();
+        for name in &names {
+            assert!(include_str!("../../docs/monitoring.md").contains(name), "{name}");
+        }
+        let alerts = include_str!("../../deploy/prometheus/alerts.yml");
+        for (at, _) in alerts.match_indices("smokestream_") {
+            assert!(
+                names.iter().any(|name| alerts[at..].starts_with(name)),
+                "{:.50}",
+                &alerts[at..]
+            );
+        }
     }
 }

@@ -55,6 +55,7 @@ fn first_free_port() -> io::Result<TcpListener> {
 }
 
 async fn metrics(State(monitor): State<Arc<Monitor>>) -> impl IntoResponse {
+    monitor.metrics.set_ready(monitor.health.ready(Instant::now()).is_ok());
     ([(header::CONTENT_TYPE, OPEN_METRICS)], monitor.metrics.render())
 }
 
