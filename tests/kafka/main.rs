@@ -3,5 +3,9 @@
 //! They start their own brokers with `scripts/kafka`, and fail if they cannot.
 
 mod checker;
+mod faults;
 mod harness;
+mod leaks;
+mod random_faults;
+mod security;
 mod workload;

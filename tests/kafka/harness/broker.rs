@@ -81,16 +81,16 @@ impl Broker {
         broker
     }
 
-    fn launch(&self) {
+    /// Starts the broker on the data it has, and waits until it serves.
+    pub fn launch(&self) {
         let mut start = Command::new(SCRIPT);
         start.args(["start", "--port", &self.port.to_string(), "--dir"]).arg(&self.dir);
         succeed(start.args(self.settings.iter().flat_map(|setting| ["--set", setting])));
     }
 
-    /// SIGKILL, then a start on the same data.
-    pub fn kill_and_restart(&self) {
+    /// SIGKILL.
+    pub fn kill(&self) {
         succeed(Command::new(SCRIPT).args(["kill", "--dir"]).arg(&self.dir));
-        self.launch();
     }
 
     /// Runs one of Kafka's own command-line tools against this broker.
