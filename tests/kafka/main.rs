@@ -8,4 +8,5 @@ mod harness;
 mod leaks;
 mod random_faults;
 mod security;
+mod training;
 mod workload;

@@ -1,0 +1,3 @@
+//! Tests of the binary that need no broker.
+
+mod learning;
