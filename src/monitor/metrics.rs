@@ -213,7 +213,10 @@ mod tests {
 
     #[test]
     fn the_manual_lists_every_metric_and_the_alerts_use_no_other() {
-        let page = Metrics::default().render();
+        let metrics = Metrics::default();
+        metrics.set_lag(Role::Labeller, 0, 0);
+        metrics.restored(0, 0, 0);
+        let page = metrics.render();
         let declared =
             page.lines().filter_map(|line| line.strip_prefix("# TYPE ")?.split(' ').next());
         let names: Vec<_> = declared.collect();
