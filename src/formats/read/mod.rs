@@ -9,6 +9,8 @@ mod plain;
 mod source;
 mod split;
 mod table;
+#[cfg(test)]
+mod tests;
 mod window;
 
 use std::{collections::VecDeque, fmt, num::NonZeroUsize, path::PathBuf, sync::Arc};

@@ -1,0 +1,201 @@
+use std::{fs, io::Read};
+
+use proptest::{prelude::*, test_runner::RngSeed};
+
+use super::{
+    detect::{Hints, detect},
+    window::Window,
+    *,
+};
+use crate::formats::MAX_RECORD_BYTES;
+
+/// Each row as `line patient/note text columns`, and each bad row as `line code`.
+fn read_with(name: &str, content: impl AsRef<[u8]>, options: ReadOptions) -> Vec<String> {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join(name);
+    fs::write(&path, content).unwrap();
+    let shown = |row: Result<Row, BadRow>| match row {
+        Ok(Row { note, columns, place }) => {
+            let columns = String::from_iter(columns.iter().map(|value| format!(" {value:?}")));
+            let (patient, text) = (note.patient_id.expose(), note.text.expose());
+            format!("{} {patient}/{} {text}{columns}", place.line, note.note_id)
+        }
+        Err(bad) => format!("{} {}", bad.place.line, bad.rejection.code()),
+    };
+    Reader::open(&[path], options).unwrap().map(shown).collect()
+}
+
+fn read(name: &str, content: impl AsRef<[u8]>) -> Vec<String> {
+    read_with(name, content, ReadOptions::default())
+}
+
+const HEADER: &str = "patient_id,note_id,text\n";
+const NOTE: &str = r#"{"patient_id":"p","note_id":"n","text":"a\"}]"}"#;
+
+#[test]
+fn tables_are_read_as_databases_and_spreadsheets_save_them() {
+    for (table, line) in [
+        ("patient_id,note_id,text\n007,1,\"a, \"\"b\"\"\"", 2),
+        ("\u{feff}Patient ID ;NOTE-ID;Text;\r\n\r\n;;;\r\n007;1.0;\"a, \"\"b\"\"\";\r\n", 4),
+        ("sep=|\nNotes, by patient_id\n\ntext|noteId|PERSON_ID\n---|--|--\na, \"b\"|1|007\n", 6),
+        ("patient_id, note_id, text\r \r007, 1, \"a, \"\"b\"\"\" \r", 3),
+        ("subject_id\tnote_id\tdate\ttext\n=\"007\"\t1\t\\N\ta, \"b\"\n", 2),
+        ("patient_id,note_id,text\npatient_id,note_id,text\n007,1,\"a, \"\"b\"\"\"\n", 3),
+    ] {
+        for name in ["notes.CSV", "notes.txt", "notes"] {
+            assert_eq!(read(name, table), [format!("{line} 007/1 a, \"b\"")], "{name}: {table}");
+        }
+    }
+}
+
+#[test]
+fn unquoted_tab_separated_text_may_hold_escapes_and_quotations() {
+    let table = "patient_id\tnote_id\ttext\np\t1\t\"No\" he said\\nC:\\\\new\n";
+    assert_eq!(read("a.tsv", table), ["2 p/1 \"No\" he said\nC:\\new"]);
+}
+
+#[test]
+fn a_bad_row_costs_only_itself() {
+    let rows = b"p,1,\"two\nlines\"\np,2,one, more\np,3\np,4,r\xF6k\n1.2E+11,5,a\np,6,\"open\np,7,\"shut\"\np,8,\"cut";
+    let expected = [
+        "2 p/1 two\nlines",
+        "4 invalid_row",
+        "5 invalid_row",
+        "6 not_utf8",
+        "7 invalid_id",
+        "8 invalid_row",
+        "9 p/7 shut",
+        "10 invalid_row",
+    ];
+    assert_eq!(read("a.csv", [HEADER.as_bytes(), rows].concat()), expected);
+    let lines = format!("// exported\n{{\"patient_id\":\"p\",\n\n{NOTE}\n");
+    assert_eq!(read("a", lines), ["1 invalid_json", "2 invalid_json", "4 p/n a\"}]"]);
+    let lines = format!("{{\"patient_id\":\"p\",\n{NOTE}\n");
+    assert_eq!(read("a", lines), ["1 invalid_json", "2 p/n a\"}]"]);
+}
+
+#[test]
+fn a_table_that_lacks_a_column_is_refused_and_never_read_as_one_note() {
+    for name in ["a.csv", "a.txt", "a"] {
+        assert_eq!(read(name, "patient_id,note_id,body\np,n,a\n"), ["0 missing_field"]);
+        assert_eq!(read(name, "pat_no,doc_no,body\np,n,a\n"), ["0 missing_field"]);
+        assert_eq!(read(name, "patient_id,note_id,text,text\np,n,a,b\n"), ["0 invalid_field"]);
+    }
+    assert_eq!(read("a.csv", "p,n,Smokes.\n"), ["0 missing_field"]);
+}
+
+#[test]
+fn a_note_that_looks_a_little_like_data_is_still_a_note() {
+    for text in ["[**Name**] smokes.", "Date\t2024-01-01\nText\nSmokes.", "{unsigned} a, b", "Hi"] {
+        assert_eq!(read("p.txt", text), [format!("1 p/p {text}")]);
+    }
+}
+
+#[test]
+fn json_may_be_an_array_or_span_lines() {
+    let pretty = NOTE.replace(',', ",\n  ").replacen('{', "{\n", 1);
+    let found = |line| format!("{line} p/n a\"}}]");
+    assert_eq!(read("a.json", format!("[{NOTE},{NOTE}]")), [found(1), found(1)]);
+    assert_eq!(read("a.json", format!("{pretty}\n{pretty}")), [found(1), found(5)]);
+    let faulty = format!("[\n{pretty},\n7,\n{{\"a\": x}},\n{NOTE},\n]");
+    assert_eq!(read("a.json", faulty), [found(2), "6 invalid_json".into(), "7 invalid_json".into(), found(8)]);
+    for cut in [format!("[{NOTE},"), format!("[{NOTE},{{\"a")] {
+        assert_eq!(read("a.json", cut), [found(1), "1 invalid_json".into()]);
+    }
+    assert!(read("a.json", "[]\n").is_empty());
+}
+
+#[test]
+fn encodings_come_from_a_mark_or_the_option() {
+    let table = format!("{HEADER}p,n,röker");
+    let utf16 = Vec::from_iter(format!("\u{feff}{table}").encode_utf16().flat_map(u16::to_le_bytes));
+    assert_eq!(read("a.csv", &utf16), ["2 p/n röker"]);
+    assert_eq!(read("a.csv", &utf16[2..]), ["0 not_utf8"]);
+    let options = ReadOptions { encoding: Some(encoding_rs::WINDOWS_1252), ..ReadOptions::default() };
+    assert_eq!(read_with("a.csv", encoding_rs::WINDOWS_1252.encode(&table).0, options), ["2 p/n röker"]);
+}
+
+#[test]
+fn files_that_hold_no_text_are_refused() {
+    for content in [&b"PK\x03\x04 sheet"[..], b"%PDF-1.7", b"PAR1 cut short", b"\x1f\x8b\x08 cut"] {
+        assert_eq!(read("a.txt", content), ["0 unreadable_file"]);
+    }
+}
+
+#[test]
+fn labelled_rows_need_no_ids_and_return_their_columns() {
+    let options = |needs| {
+        let columns = vec![Column::required("gold"), Column::optional("range")];
+        ReadOptions { needs, columns, ..ReadOptions::default() }
+    };
+    let json = r#"{"text": "a", "Gold": "smoker", "range": [1, 2]}"#;
+    assert_eq!(read_with("a", json, options(Needs::Text)), [r#"1 / a Some("smoker") Some("[1, 2]")"#]);
+    assert_eq!(read_with("a.csv", "gold\n x \n", options(Needs::Columns)), [r#"2 /  Some("x") None"#]);
+    assert_eq!(read_with("a.csv", "text,label\na,x\n", options(Needs::Text)), ["0 missing_field"]);
+}
+
+#[test]
+fn progress_ends_at_the_size_of_the_files() {
+    let fixtures = PathBuf::from(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/notes");
+    let files = ["notes.jsonl", "omop.parquet"].map(|name| fixtures.join(name));
+    let reader = Reader::open(&files, ReadOptions::default()).unwrap();
+    let progress = reader.progress();
+    assert_eq!(progress.bytes_read(), 0);
+    assert_eq!(reader.flatten().count(), 10);
+    assert_eq!(Some(progress.bytes_read()), progress.total_bytes());
+}
+
+/// Gives at most so many bytes to each read, as a pipe may.
+struct Trickle<R>(R, usize);
+
+impl<R: Read> Read for Trickle<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> std::io::Result<usize> {
+        let length = buffer.len().min(self.1);
+        self.0.read(&mut buffer[..length])
+    }
+}
+
+fn records(input: impl Read + Send + 'static) -> Vec<(u64, Result<Vec<u8>, Rejection>)> {
+    let hints = Hints { stated: None, named: None, typed: false };
+    let window = Window::new(Box::new(input));
+    let mut splitter = detect(window, hints, &Decoder::default().names).unwrap();
+    let mut found = Vec::new();
+    while let Some(split::Records { bytes, spans }) = splitter.next_records() {
+        found.extend(spans.into_iter().map(|(line, span)| (line, span.map(|at| bytes[at].to_vec()))));
+    }
+    found
+}
+
+#[test]
+fn an_endless_line_is_refused_and_the_next_is_read() {
+    let endless = std::io::repeat(b'x').take(2 * MAX_RECORD_BYTES as u64 + 1);
+    let found = records(NOTE.as_bytes().chain(&b"\n"[..]).chain(endless).chain(&b"\n{}"[..]));
+    assert_eq!(found[1..], [(2, Err(Rejection::RecordTooLong)), (3, Ok(b"{}".to_vec()))]);
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+
+    #[test]
+    fn cells_come_back_as_the_csv_crate_wrote_them(
+        texts in prop::collection::vec("[a\",;\t\r\n é]{0,8}", 1..6),
+        separator in prop::sample::select(b",;\t|".to_vec()),
+    ) {
+        let mut table = csv::WriterBuilder::new().delimiter(separator).from_writer(Vec::new());
+        table.write_record(["patient_id", "text", "note_id"]).unwrap();
+        texts.iter().for_each(|text| table.write_record(["p", text, "n"]).unwrap());
+        let rows = read("a.csv", table.into_inner().unwrap());
+        let found = rows.iter().map(|row| row.split_once(" p/n ").unwrap().1);
+        prop_assert_eq!(Vec::from_iter(found), texts);
+    }
+
+    #[test]
+    fn records_do_not_depend_on_how_the_bytes_arrive(
+        start in prop::sample::select(vec![HEADER, "patient_id\tnote_id\ttext\r\n", "[{", "{\"a\":1}\r", "{\n\"a"]),
+        rest in r#"[a",\t\r\n \\{}\[\]]{0,40}"#,
+        step in 1..9_usize,
+    ) {
+        let input = || std::io::Cursor::new(format!("{start}{rest}"));
+        prop_assert_eq!(records(Trickle(input(), step)), records(input()));
+    }
+}
