@@ -38,9 +38,7 @@ enum Cut {
 pub struct Splitter {
     window: Window,
     pub syntax: Syntax,
-    line: u64,
-    /// What lines are counted by: a carriage return in files from old Macs.
-    line_end: u8,
+    line: LineCount,
     /// Bytes at the start that are not records, such as a table's title and header.
     preamble: usize,
     in_array: bool,
@@ -51,12 +49,8 @@ pub struct Splitter {
 
 impl Splitter {
     pub fn new(window: Window, syntax: Syntax, preamble: usize) -> Self {
-        let head = window.bytes();
-        let first_end = memchr2(b'\n', b'\r', head).and_then(|at| head.get(at..at + 2));
-        let line_end =
-            if matches!(first_end, Some([b'\r', next]) if *next != b'\n') { b'\r' } else { b'\n' };
         let (in_array, discarding, stopped) = (false, false, false);
-        Self { window, syntax, line: 1, line_end, preamble, in_array, discarding, stopped }
+        Self { window, syntax, line: LineCount { number: 1, after_return: false }, preamble, in_array, discarding, stopped }
     }
 
     /// The complete records that have arrived, waiting only when there are none.
@@ -66,7 +60,7 @@ impl Splitter {
             let used = self.cut_window(&mut spans);
             if self.window.ended && used == self.window.bytes().len() {
                 if self.in_array && !self.stopped {
-                    spans.push((self.line, Err(Rejection::Truncated)));
+                    spans.push((self.line.number, Err(Rejection::Truncated)));
                 }
                 self.stopped = true;
             }
@@ -76,7 +70,7 @@ impl Splitter {
             }
             if let Err(error) = self.window.fill() {
                 self.stopped = true;
-                return Some(Records { bytes, spans: vec![(self.line, Err(error.into()))] });
+                return Some(Records { bytes, spans: vec![(self.line.number, Err(error.into()))] });
             }
         }
         None
@@ -87,24 +81,23 @@ impl Splitter {
         while at < self.window.bytes().len() && !self.stopped {
             let length = match self.cut(at) {
                 Cut::Record(length) => {
-                    spans.push((self.line, Ok(at..at + length)));
+                    spans.push((self.line.number, Ok(at..at + length)));
                     length
                 }
                 Cut::Bad(rejection, length) => {
-                    spans.push((self.line, Err(rejection)));
+                    spans.push((self.line.number, Err(rejection)));
                     length
                 }
                 Cut::Skip(length) => length,
                 Cut::NeedMore if self.window.bytes().len() - at <= MAX_RECORD_BYTES => break,
                 Cut::NeedMore => {
-                    spans.push((self.line, Err(Rejection::RecordTooLong)));
+                    spans.push((self.line.number, Err(Rejection::RecordTooLong)));
                     self.discarding = true;
                     self.stopped = matches!(self.syntax, Syntax::JsonValues | Syntax::Text);
                     0
                 }
             };
-            let passed = &self.window.bytes()[at..at + length];
-            self.line += memchr_iter(self.line_end, passed).count() as u64;
+            self.line.pass(&self.window.bytes()[at..at + length]);
             at += length;
         }
         at
@@ -151,6 +144,23 @@ impl Splitter {
                 None => Cut::NeedMore,
             },
         }
+    }
+}
+
+struct LineCount {
+    number: u64,
+    after_return: bool,
+}
+
+impl LineCount {
+    /// A line ends in LF, CR or both, and the pair may arrive in two reads.
+    fn pass(&mut self, bytes: &[u8]) {
+        let Some(&last) = bytes.last() else { return };
+        let feeds = memchr_iter(b'\n', bytes).count();
+        let lone_returns = memchr_iter(b'\r', bytes).filter(|at| bytes.get(at + 1) != Some(&b'\n'));
+        let counted_before = usize::from(self.after_return && bytes[0] == b'\n');
+        self.number += (feeds + lone_returns.count() - counted_before) as u64;
+        self.after_return = last == b'\r';
     }
 }
 
