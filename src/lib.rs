@@ -4,6 +4,7 @@
 
 pub mod classify;
 pub mod cli;
+pub mod cohort;
 pub mod domain;
 pub mod formats;
 pub mod kafka;

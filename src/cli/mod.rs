@@ -1,6 +1,7 @@
 //! The command line: one file per command.
 
 mod args;
+mod classify;
 mod compare;
 mod completions;
 mod config;
@@ -8,8 +9,10 @@ mod evaluate;
 mod exit;
 mod explain;
 mod logging;
+mod patients;
 mod saving;
 mod schema;
+mod screen;
 mod steps;
 mod train;
 
@@ -35,6 +38,12 @@ const SOURCES: &str = "Any option, such as --state-dir, can also be a variable \
 
 #[derive(Subcommand)]
 enum Command {
+    /// Label each note in files, with no broker
+    Classify(classify::Args),
+    /// Give each patient's status from files of notes, with no broker
+    Patients(patients::Args),
+    /// List patients against the USPSTF criteria for lung cancer screening
+    Screen(screen::Args),
     /// Show the words and rules that decide a text's label
     Explain(explain::Args),
     /// Fit a model to labelled sentences or form fields
@@ -52,6 +61,9 @@ enum Command {
 impl Command {
     fn run(self) -> anyhow::Result<ExitCode> {
         match self {
+            Command::Classify(args) => classify::run(args),
+            Command::Patients(args) => patients::run(args),
+            Command::Screen(args) => screen::run(args),
             Command::Explain(args) => explain::run(args),
             Command::Train(args) => train::run(args),
             Command::Evaluate(args) => evaluate::run(args),

@@ -12,7 +12,7 @@ pub use label::{Label, UnknownLabel};
 pub use note::{Field, MAX_NOTE_BYTES, Note};
 pub use partial_date::PartialDate;
 pub use private::{NoteText, PatientId};
-pub use status::{Counts, Latest, PatientStatus};
+pub use status::{Counts, LastSmoking, Latest, PatientStatus};
 
 fn is_false(flag: &bool) -> bool {
     !flag

@@ -41,6 +41,13 @@ pub struct Latest {
     pub never: bool,
 }
 
+/// The newest dated note that says that the patient smokes.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct LastSmoking {
+    pub as_of: NaiveDate,
+    pub note_id: String,
+}
+
 /// A patient's status, published whenever its content changes.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct PatientStatus {
@@ -58,10 +65,18 @@ pub struct PatientStatus {
     pub pack_years: Option<f64>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub pack_years_note_id: Option<String>,
+    /// The date of that note.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub pack_years_date: Option<NaiveDate>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub quit_date: Option<PartialDate>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub quit_date_note_id: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub last_smoking: Option<LastSmoking>,
+    /// For a `non_smoker`, the newest note with an explicit lifetime statement.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub never_note_id: Option<String>,
 }
 
 #[cfg(test)]

@@ -61,7 +61,9 @@ fn from_number(
         Some(DateFormat::UnixSeconds) => number,
         Some(DateFormat::UnixMillis) => number / 1e3,
         Some(DateFormat::UnixMicros) => number / 1e6,
-        _ if matches!(typed.len(), 4 | 8) && !typed.contains('.') => return compact(typed).ok_or(Rejection::InvalidDate),
+        _ if matches!(typed.len(), 4 | 8) && !typed.contains('.') => {
+            return compact(typed).ok_or(Rejection::InvalidDate);
+        }
         _ => return compact(typed).ok_or(Rejection::NumericDate),
     };
     let time = DateTime::from_timestamp(seconds.floor() as i64, 0);

@@ -1,3 +1,8 @@
 //! Tests of the binary that need no broker.
 
+mod classify;
+mod input;
 mod learning;
+mod patients;
+mod screen;
+mod support;

@@ -3,13 +3,14 @@ use std::{
     num::NonZeroUsize,
     path::PathBuf,
     process::ExitCode,
+    sync::atomic::{AtomicBool, Ordering::Relaxed},
 };
 
 use encoding_rs::Encoding;
 
 use crate::formats::{
-    BadRow, Column, DateFormat, Decoder, InputFormat, Layout, Mapping, Needs, PathPattern,
-    Progress, ReadOptions, Reader, Row,
+    Column, DateFormat, Decoder, InputFormat, Layout, Mapping, Needs, PathPattern, Progress,
+    ReadOptions, Reader, Row,
 };
 
 /// More would scroll the first, usually the telling ones, off a terminal.
@@ -93,12 +94,15 @@ impl InputArgs {
 /// Yields the good rows, and reports the bad ones on standard error.
 pub struct Input {
     reader: Reader,
+    /// Notes are expected, and none so far had text or was a deletion.
+    blank: AtomicBool,
     pub rejected: Rejected,
 }
 
 impl Input {
     pub fn open(paths: &[PathBuf], options: ReadOptions) -> anyhow::Result<Self> {
-        Ok(Self { reader: Reader::open(paths, options)?, rejected: Rejected::default() })
+        let blank = AtomicBool::new(options.needs == Needs::Note);
+        Ok(Self { blank, reader: Reader::open(paths, options)?, rejected: Rejected::default() })
     }
 
     pub fn progress(&self) -> Progress {
@@ -112,6 +116,7 @@ impl Input {
         work: impl Fn(&mut T, Row) + Sync,
         mut deliver: impl FnMut(T) -> anyhow::Result<()>,
     ) -> anyhow::Result<()> {
+        let work = |result: &mut T, row| work(result, noticed(row, &self.blank));
         self.reader.fold_batches(threads, work, |result, bad| {
             bad.iter().for_each(|row| self.rejected.report(row));
             deliver(result)
@@ -120,15 +125,28 @@ impl Input {
 
     /// The command's exit status, after a last line on what was rejected.
     pub fn finish(self) -> ExitCode {
+        if self.blank.into_inner() && self.rejected.count == 0 {
+            eprintln!(
+                "warning: the input held no note with any text; check that its export worked"
+            );
+        }
         self.rejected.finish()
     }
+}
+
+fn noticed(row: Row, blank: &AtomicBool) -> Row {
+    if blank.load(Relaxed) && (row.note.deleted || !row.note.text.expose().trim().is_empty()) {
+        blank.store(false, Relaxed);
+    }
+    row
 }
 
 impl Iterator for Input {
     type Item = Row;
 
     fn next(&mut self) -> Option<Row> {
-        self.reader.find_map(|row| row.inspect_err(|bad: &BadRow| self.rejected.report(bad)).ok())
+        let row = self.reader.find_map(|row| row.map_err(|bad| self.rejected.report(bad)).ok())?;
+        Some(noticed(row, &self.blank))
     }
 }
 

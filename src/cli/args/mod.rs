@@ -6,6 +6,7 @@ mod input;
 mod labelled;
 mod language;
 mod monitor;
+mod output;
 
 pub use classifier::ClassifierArgs;
 pub use cluster::ClusterArgs;
@@ -13,3 +14,4 @@ pub use input::{Input, InputArgs, LayoutArgs, Rejected, ThreadsArgs};
 pub use labelled::{LabelledArgs, label_name, read_cases};
 pub use language::LanguageArgs;
 pub use monitor::MonitorArgs;
+pub use output::{OutputArgs, StatusOutputArgs, buffered_stdout, show_on_terminal};

@@ -125,6 +125,7 @@ pub struct Names {
     paths: Vec<(Vec<String>, Target)>,
     /// What a table's header must have, each with the message for its absence.
     required: Vec<(Slot, Rejection)>,
+    longest: usize,
     pub slots: usize,
 }
 
@@ -134,6 +135,7 @@ impl Names {
             sources: Vec::new(),
             paths: Vec::new(),
             required: Vec::new(),
+            longest: 0,
             slots: FIRST_COLUMN + columns.len(),
         };
         let fields = if needs == Needs::Patient { &FIELD_NAMES[..1] } else { &FIELD_NAMES[..] };
@@ -167,6 +169,7 @@ impl Names {
 
     fn add(&mut self, name: &str, target: Target) {
         self.sources.push(Source { name: name.to_owned(), folded: fold(name), target });
+        self.longest = self.longest.max(name.len());
         if name.contains('.') {
             self.paths.push((name.split('.').map(str::to_owned).collect(), target));
         }
@@ -174,7 +177,8 @@ impl Names {
 
     /// The slots that a column or top-level key fills. An exact spelling outranks a loose one.
     pub fn targets(&self, name: &str) -> impl Iterator<Item = Target> {
-        let folded = fold(name);
+        // Every line at the top of a text file is tried as a header, so prose must fail quickly.
+        let folded = if name.len() <= 2 * self.longest { fold(name) } else { String::new() };
         self.sources.iter().filter(move |source| source.folded == folded).map(move |source| {
             Target { rank: source.target.rank + usize::from(source.name != name), ..source.target }
         })

@@ -6,7 +6,8 @@ use super::*;
 
 /// Each note as JSON, and each rejection as its code.
 fn outcomes(decoder: &Decoder, message: &[u8]) -> Value {
-    let shown = |outcome: Result<Note, Rejection>| outcome.map_or_else(|r| json!(r.code()), |n| json!(n));
+    let shown =
+        |outcome: Result<Note, Rejection>| outcome.map_or_else(|r| json!(r.code()), |n| json!(n));
     decoder.decode(message).into_iter().map(shown).collect()
 }
 
@@ -45,9 +46,15 @@ fn attachment(content_type: &str, bytes: &[u8]) -> Value {
 #[test]
 fn every_field_is_read_and_others_are_ignored() {
     let full = json!({"date": "2024-03-01", "version": 2, "deleted": true, "previous_patient_id": "q", "field": "smoking"});
-    let sent = with(note(full.clone()), json!({"date": "2024-03-01T23:30:00-08:00", "ward": [{}], "@version": "x"}));
+    let sent = with(
+        note(full.clone()),
+        json!({"date": "2024-03-01T23:30:00-08:00", "ward": [{}], "@version": "x"}),
+    );
     assert_eq!(decoded(sent), json!([note(full)]));
-    assert_eq!(decoded(note(json!({"date": null, "version": "", "resourceType": "note"}))), json!([note(json!({}))]));
+    assert_eq!(
+        decoded(note(json!({"date": null, "version": "", "resourceType": "note"}))),
+        json!([note(json!({}))])
+    );
 }
 
 #[test]
@@ -59,14 +66,17 @@ fn integer_ids_keep_every_digit() {
 
 #[test]
 fn a_fields_own_name_outranks_other_spellings_and_other_systems_names() {
-    let sent = note(json!({"person_id": 1, "PatientID": "x", "TEXT": "x", "charttime": "2020-01-01", "note_date": "2021-01-01"}));
+    let sent = note(
+        json!({"person_id": 1, "PatientID": "x", "TEXT": "x", "charttime": "2020-01-01", "note_date": "2021-01-01"}),
+    );
     assert_eq!(decoded(sent), json!([note(json!({"date": "2021-01-01"}))]));
 }
 
 #[test]
 fn mapped_names_may_be_nested_and_replace_the_usual_ones() {
     let decoder = mapped(&["patient_id=after.Who.ids.1", "note_id=after.key", "text=field"]);
-    let sent = json!({"after": {"who": {"ids": ["x", "p"]}, "key": "n"}, "field": "Smokes.", "text": 1});
+    let sent =
+        json!({"after": {"who": {"ids": ["x", "p"]}, "key": "n"}, "field": "Smokes.", "text": 1});
     assert_eq!(outcomes(&decoder, sent.to_string().as_bytes()), json!([note(json!({}))]));
     let usual = note(json!({})).to_string();
     assert_eq!(outcomes(&mapped(&["patient_id=mrn"]), usual.as_bytes()), json!(["missing_field"]));
@@ -84,7 +94,8 @@ fn framing_and_half_an_emoji_do_not_cost_the_note() {
 #[test]
 fn rejections_have_a_code_and_never_quote_the_message() {
     const SECRET: &str = "s3cret";
-    let secret = |changes| with(note(json!({"patient_id": SECRET, "text": SECRET})), changes).to_string();
+    let secret =
+        |changes| with(note(json!({"patient_id": SECRET, "text": SECRET})), changes).to_string();
     let cases = [
         (" ".to_owned(), "empty"),
         (format!("{{\"text\": \"{SECRET}"), "invalid_json"),
@@ -122,9 +133,11 @@ fn rejections_have_a_code_and_never_quote_the_message() {
 
 #[test]
 fn a_document_is_dated_by_its_care_and_stands_when_superseded() {
-    let indexed = json!({"status": "superseded", "date": "2024-01-01T00:00:00Z", "meta": {"versionId": "3"}});
+    let indexed =
+        json!({"status": "superseded", "date": "2024-01-01T00:00:00Z", "meta": {"versionId": "3"}});
     let dated = |date| json!([note(json!({"date": date, "version": 3}))]);
-    let during = |start| with(document(indexed.clone()), json!({"context": {"period": {"start": start}}}));
+    let during =
+        |start| with(document(indexed.clone()), json!({"context": {"period": {"start": start}}}));
     assert_eq!(decoded(during("1999-12-31T23:00:00-05:00")), dated("1999-12-31"));
     assert_eq!(decoded(during("1999")), json!([note(json!({"version": 3}))]));
     assert_eq!(decoded(document(indexed)), dated("2024-01-01"));
@@ -151,10 +164,12 @@ fn subjects_are_found_in_every_form_of_reference() {
 #[test]
 fn only_an_error_or_a_replacement_retracts() {
     let relation = |code, id| json!({"code": code, "target": {"reference": format!("DocumentReference/{id}")}});
-    let relations = [relation("replaces", "old"), relation("appends", "kept"), relation("replaces", "n")];
+    let relations =
+        [relation("replaces", "old"), relation("appends", "kept"), relation("replaces", "n")];
     let replacing = document(json!({"relatesTo": relations}));
     let found = decoded(&replacing);
-    let retraction = note(json!({"note_id": "old", "text": "", "deleted": true, "version": (1_u64 << 53) - 1}));
+    let retraction =
+        note(json!({"note_id": "old", "text": "", "deleted": true, "version": (1_u64 << 53) - 1}));
     assert_eq!(found, json!([note(json!({})), retraction]));
     for element in ["status", "docStatus"] {
         let mistaken = with(replacing.clone(), json!({element: "entered-in-error", "content": []}));
@@ -166,7 +181,14 @@ fn only_an_error_or_a_replacement_retracts() {
 fn the_plainest_attachment_is_read_in_its_charset() {
     let html = b"<style>p{}</style><h2>Habits</h2><p>Never\n <b>smoked</b> &amp; &lt;1 drink<!-- x --></p>";
     for (content, text) in [
-        (json!([attachment("application/pdf", b"%PDF-"), attachment("text/html", html), attachment("text/plain", b"a")]), "a"),
+        (
+            json!([
+                attachment("application/pdf", b"%PDF-"),
+                attachment("text/html", html),
+                attachment("text/plain", b"a")
+            ]),
+            "a",
+        ),
         (json!([attachment("text/plain", b"a"), attachment("text/plain", b"b")]), "a\n\nb"),
         (json!([attachment("Text/Plain; charset=\"ISO-8859-1\"", b"r\xF6ker")]), "röker"),
         (json!([attachment("text/html", html)]), "Habits\n\nNever smoked & <1 drink"),
@@ -189,14 +211,19 @@ fn an_attachment_that_cannot_be_read_is_rejected() {
         json!([attachment("text/plain", b"S\0m\0o\0")]),
         json!([attachment("text/html", b"<img src='scan.png'>")]),
     ] {
-        assert_eq!(decoded(document(json!({"content": content}))), json!(["unreadable_attachment"]), "{content}");
+        assert_eq!(
+            decoded(document(json!({"content": content}))),
+            json!(["unreadable_attachment"]),
+            "{content}"
+        );
     }
 }
 
 #[test]
 fn a_bundle_gives_an_outcome_for_each_document() {
     let bundle = |resources: &[Value]| {
-        let entries = Vec::from_iter(resources.iter().map(|resource| json!({"resource": resource})));
+        let entries =
+            Vec::from_iter(resources.iter().map(|resource| json!({"resource": resource})));
         json!({"resourceType": "Bundle", "entry": entries})
     };
     let patient = json!({"resourceType": "Patient", "id": "p"});

@@ -34,6 +34,7 @@ pub fn observations(status: &PatientStatus) -> Vec<Observation> {
     let pack_years = status.pack_years.map(|amount| {
         let mut resource = base(status, latest, "pack-years", status.pack_years_note_id.as_deref());
         resource["code"] = concept(SNOMED, "401201003", "Cigarette pack-years");
+        resource["effectiveDateTime"] = json!(status.pack_years_date.unwrap_or(latest.as_of));
         resource["valueQuantity"] = json!({
             "value": amount,
             "unit": "Pack years",
@@ -93,5 +94,52 @@ fn reference(resource_type: &str, id: &str) -> Value {
         json!({"reference": format!("{resource_type}/{id}")})
     } else {
         json!({"type": resource_type, "identifier": {"value": id}})
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn patient(id: &str, status: Label, never: bool) -> PatientStatus {
+        let as_of = "2024-03-01".parse().unwrap();
+        PatientStatus {
+            patient_id: id.into(),
+            status: Label::CurrentSmoker,
+            latest: Some(Latest { status, as_of, note_id: "n".into(), never }),
+            ..PatientStatus::default()
+        }
+    }
+
+    #[test]
+    fn the_code_follows_the_latest_note_and_claims_no_more() {
+        for (status, never, code) in [
+            (Label::CurrentSmoker, false, "77176002"),
+            (Label::PastSmoker, false, "8517006"),
+            (Label::Smoker, false, "266927001"),
+            (Label::NonSmoker, false, "8392000"),
+            (Label::NonSmoker, true, "266919005"),
+        ] {
+            let [found] = &observations(&patient("p", status, never))[..] else { panic!() };
+            assert_eq!(found.0["valueCodeableConcept"]["coding"][0]["code"], code);
+        }
+    }
+
+    #[test]
+    fn pack_years_have_their_own_note_date_and_lasting_id() {
+        let earlier = patient("ward 7/å", Label::CurrentSmoker, false);
+        let found = observations(&PatientStatus {
+            pack_years: Some(22.5),
+            pack_years_date: "2019-05-04".parse().ok(),
+            pack_years_note_id: Some("old".into()),
+            ..patient("ward 7/å", Label::PastSmoker, false)
+        });
+        assert_eq!(found[0].id(), observations(&earlier)[0].id());
+        assert_ne!(found[0].id(), found[1].id());
+        let Observation(pack_years) = &found[1];
+        assert_eq!(pack_years["valueQuantity"]["value"], 22.5);
+        assert_eq!(pack_years["effectiveDateTime"], "2019-05-04");
+        assert_eq!(pack_years["derivedFrom"][0]["reference"], "DocumentReference/old");
+        assert_eq!(pack_years["subject"]["identifier"]["value"], "ward 7/å");
     }
 }

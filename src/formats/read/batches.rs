@@ -45,7 +45,7 @@ impl Batches {
             Opened::Stream(stream) => {
                 let (named, typed) = (source.format_by_extension(), source.is_typed());
                 let hints = Hints { stated: options.format, named, typed };
-                detect(Window::new(stream), hints, &decoder.names).map(Open::Stream)
+                detect(Window::new(stream, source.size), hints, &decoder.names).map(Open::Stream)
             }
         }
     }

@@ -110,13 +110,11 @@ fn syntax_of(
             continue;
         };
         let is_table = expected == Some(InputFormat::Csv);
-        if header.check(names).is_ok() && header.known_columns() > usize::from(!is_table) {
+        if header.known_columns() > usize::from(!is_table) && header.check(names).is_ok() {
             return Ok(Some((Syntax::Table(Arc::new(header)), end)));
         }
         let better = closest.as_ref().is_none_or(|c| header.known_columns() > c.known_columns());
-        if better
-            && (is_table || header.known_columns() > 1 || seen == 1 && header.is_unmistakable())
-        {
+        if better && (is_table || header.is_unmistakable(seen == 1)) {
             closest = Some(header);
         }
     }
@@ -127,7 +125,10 @@ fn syntax_of(
         (Some(InputFormat::Json), None) => Ok(Some((Syntax::JsonLines, 0))),
         (_, Some(header)) => Err(header.check(names).err().unwrap_or(NO_HEADER)),
         (Some(InputFormat::Csv), None) if seen > 0 => Err(NO_HEADER),
-        _ if seen == 0 && head.len() < HEAD_BYTES => Ok(Some((Syntax::JsonLines, 0))),
+        // Blank input holds no rows, but a blank text file is a note.
+        _ if expected != Some(InputFormat::Text) && head.trim_ascii().is_empty() => {
+            Ok(Some((Syntax::JsonLines, 0)))
+        }
         _ => Ok(Some((if hints.typed { Syntax::TextLines } else { Syntax::Text }, 0))),
     }
 }

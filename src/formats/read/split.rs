@@ -50,7 +50,15 @@ pub struct Splitter {
 impl Splitter {
     pub fn new(window: Window, syntax: Syntax, preamble: usize) -> Self {
         let (in_array, discarding, stopped) = (false, false, false);
-        Self { window, syntax, line: LineCount { number: 1, after_return: false }, preamble, in_array, discarding, stopped }
+        Self {
+            window,
+            syntax,
+            line: LineCount { number: 1, after_return: false },
+            preamble,
+            in_array,
+            discarding,
+            stopped,
+        }
     }
 
     /// The complete records that have arrived, waiting only when there are none.
@@ -61,6 +69,9 @@ impl Splitter {
             if self.window.ended && used == self.window.bytes().len() {
                 if self.in_array && !self.stopped {
                     spans.push((self.line.number, Err(Rejection::Truncated)));
+                }
+                if used == 0 && matches!(self.syntax, Syntax::Text) {
+                    spans.push((1, Ok(0..0)));
                 }
                 self.stopped = true;
             }

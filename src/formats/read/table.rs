@@ -6,7 +6,7 @@ use super::cells::{self, RawCell};
 use crate::formats::{
     Rejection,
     decode::{
-        names::{Names, TEXT, Target},
+        names::{NOTE_ID, Names, PATIENT_ID, Slot, TEXT, Target},
         record::{Cell, Kind, Record},
     },
 };
@@ -23,14 +23,16 @@ pub struct Header {
     width: usize,
     /// Each column that is wanted, by position.
     wanted: Vec<(usize, Target)>,
-    /// Every name is one word, as in a database and unlike in prose.
-    plain_names: bool,
+    /// A space follows each separator, and is no part of the next cell.
+    padded: bool,
 }
 
 impl Header {
     /// Reads `line` as a header, with the separator that gives the most known names.
     pub fn guess(line: &[u8], names: &Names) -> Option<Self> {
-        let readings = SEPARATORS.iter().rev().filter_map(|&sep| Self::read(line, sep, names));
+        let present =
+            SEPARATORS.into_iter().rev().filter(|&sep| sep == b',' || line.contains(&sep));
+        let readings = present.filter_map(|separator| Self::read(line, separator, names));
         readings.max_by_key(|header| (header.wanted.len(), header.width))
     }
 
@@ -39,25 +41,34 @@ impl Header {
         let width = cells.iter().rposition(|cell| !is_blank(cell))? + 1;
         let mut wanted = Vec::new();
         for (position, cell) in cells.iter().enumerate() {
-            let name = String::from_utf8_lossy(cell.bytes);
-            wanted.extend(names.targets(name.trim()).map(|target| (position, target)));
+            let name = String::from_utf8_lossy(cell.bytes.trim_ascii());
+            wanted.extend(names.targets(&name).map(|target| (position, target)));
         }
-        let is_word = |cell: &RawCell| {
-            let name = cell.bytes.trim_ascii();
-            !name.first().is_some_and(u8::is_ascii_digit)
-                && name.iter().all(|byte| byte.is_ascii_alphanumeric() || *byte == b'_')
-        };
-        let plain_names = cells.iter().all(is_word);
-        Some(Self { separator, line: line.to_vec(), width, wanted, plain_names })
+        let padded = cells.get(1).is_some_and(|cell| cell.bytes.starts_with(b" "));
+        Some(Self { separator, line: line.to_vec(), width, wanted, padded })
     }
 
     pub fn known_columns(&self) -> usize {
         self.wanted.len()
     }
 
-    /// Whether this is surely a header, even if it lacks a column, and not a line of a note.
-    pub fn is_unmistakable(&self) -> bool {
-        self.plain_names && self.width > 1 && (!self.wanted.is_empty() || self.line.contains(&b'_'))
+    /// Whether this is surely a header, though it lacks a column, and not a line of a note, which
+    /// may well read "Patient ID, Date".
+    pub fn is_unmistakable(&self, first_line: bool) -> bool {
+        let has = |slot: Slot| self.wanted.iter().any(|(_, target)| target.slot == slot);
+        let is_word = |cell: &RawCell| {
+            let name = cell.bytes.trim_ascii();
+            name.first().is_some_and(u8::is_ascii_alphabetic)
+                && !name.ends_with(b"_")
+                && name.iter().all(|byte| byte.is_ascii_alphanumeric() || *byte == b'_')
+        };
+        let all_words = || {
+            cells::split(&self.line, self.separator)
+                .is_ok_and(|c| c[..self.width].iter().all(is_word))
+        };
+        let technical = || has(TEXT) || has(PATIENT_ID) || self.line.contains(&b'_');
+        [TEXT, PATIENT_ID, NOTE_ID].into_iter().filter(|&slot| has(slot)).count() > 1
+            || first_line && self.width > 1 && technical() && all_words()
     }
 
     pub fn check(&self, names: &Names) -> Result<(), Rejection> {
@@ -81,7 +92,11 @@ impl Header {
         }
         let mut record = Record::new(names);
         for &(position, target) in &self.wanted {
-            let value = cells[position].text(self.separator)?;
+            let mut cell = cells[position];
+            if self.padded && !cell.quoted {
+                cell.bytes = cell.bytes.strip_prefix(b" ").unwrap_or(cell.bytes);
+            }
+            let value = cell.text(self.separator)?;
             if target.slot == TEXT || !NULLS.contains(&value.trim()) {
                 let value = if target.slot == TEXT { value } else { without_formula(value) };
                 record.offer(target, Cell { value, kind: Kind::Untyped })?;

@@ -39,6 +39,7 @@ fn tables_are_read_as_databases_and_spreadsheets_save_them() {
         ("\u{feff}Patient ID ;NOTE-ID;Text;\r\n\r\n;;;\r\n007;1.0;\"a, \"\"b\"\"\";\r\n", 4),
         ("sep=|\nNotes, by patient_id\n\ntext|noteId|PERSON_ID\n---|--|--\na, \"b\"|1|007\n", 6),
         ("patient_id, note_id, text\r \r007, 1, \"a, \"\"b\"\"\" \r", 3),
+        ("patient_id; note_id; text\n007; 1; a, \"b\"", 2),
         ("subject_id\tnote_id\tdate\ttext\n=\"007\"\t1\t\\N\ta, \"b\"\n", 2),
         ("patient_id,note_id,text\npatient_id,note_id,text\n007,1,\"a, \"\"b\"\"\"\n", 3),
     ] {
@@ -86,7 +87,15 @@ fn a_table_that_lacks_a_column_is_refused_and_never_read_as_one_note() {
 
 #[test]
 fn a_note_that_looks_a_little_like_data_is_still_a_note() {
-    for text in ["[**Name**] smokes.", "Date\t2024-01-01\nText\nSmokes.", "{unsigned} a, b", "Hi"] {
+    for text in [
+        "[**Name**] smokes.",
+        "Date\t2024-01-01\nText\nSmokes.",
+        "{unsigned} a, b",
+        "Hi",
+        "",
+        "Date\tVersion\nPatient ID\tDate\n",
+        "Name,____",
+    ] {
         assert_eq!(read("p.txt", text), [format!("1 p/p {text}")]);
     }
 }
@@ -98,7 +107,10 @@ fn json_may_be_an_array_or_span_lines() {
     assert_eq!(read("a.json", format!("[{NOTE},{NOTE}]")), [found(1), found(1)]);
     assert_eq!(read("a.json", format!("{pretty}\n{pretty}")), [found(1), found(5)]);
     let faulty = format!("[\n{pretty},\n7,\n{{\"a\": x}},\n{NOTE},\n]");
-    assert_eq!(read("a.json", faulty), [found(2), "6 invalid_json".into(), "7 invalid_json".into(), found(8)]);
+    assert_eq!(
+        read("a.json", faulty),
+        [found(2), "6 invalid_json".into(), "7 invalid_json".into(), found(8)]
+    );
     for cut in [format!("[{NOTE},"), format!("[{NOTE},{{\"a")] {
         assert_eq!(read("a.json", cut), [found(1), "1 invalid_json".into()]);
     }
@@ -108,11 +120,16 @@ fn json_may_be_an_array_or_span_lines() {
 #[test]
 fn encodings_come_from_a_mark_or_the_option() {
     let table = format!("{HEADER}p,n,röker");
-    let utf16 = Vec::from_iter(format!("\u{feff}{table}").encode_utf16().flat_map(u16::to_le_bytes));
+    let utf16 =
+        Vec::from_iter(format!("\u{feff}{table}").encode_utf16().flat_map(u16::to_le_bytes));
     assert_eq!(read("a.csv", &utf16), ["2 p/n röker"]);
     assert_eq!(read("a.csv", &utf16[2..]), ["0 not_utf8"]);
-    let options = ReadOptions { encoding: Some(encoding_rs::WINDOWS_1252), ..ReadOptions::default() };
-    assert_eq!(read_with("a.csv", encoding_rs::WINDOWS_1252.encode(&table).0, options), ["2 p/n röker"]);
+    let options =
+        ReadOptions { encoding: Some(encoding_rs::WINDOWS_1252), ..ReadOptions::default() };
+    assert_eq!(
+        read_with("a.csv", encoding_rs::WINDOWS_1252.encode(&table).0, options),
+        ["2 p/n röker"]
+    );
 }
 
 #[test]
@@ -129,8 +146,14 @@ fn labelled_rows_need_no_ids_and_return_their_columns() {
         ReadOptions { needs, columns, ..ReadOptions::default() }
     };
     let json = r#"{"text": "a", "Gold": "smoker", "range": [1, 2]}"#;
-    assert_eq!(read_with("a", json, options(Needs::Text)), [r#"1 / a Some("smoker") Some("[1, 2]")"#]);
-    assert_eq!(read_with("a.csv", "gold\n x \n", options(Needs::Columns)), [r#"2 /  Some("x") None"#]);
+    assert_eq!(
+        read_with("a", json, options(Needs::Text)),
+        [r#"1 / a Some("smoker") Some("[1, 2]")"#]
+    );
+    assert_eq!(
+        read_with("a.csv", "gold\n x \n", options(Needs::Columns)),
+        [r#"2 /  Some("x") None"#]
+    );
     assert_eq!(read_with("a.csv", "text,label\na,x\n", options(Needs::Text)), ["0 missing_field"]);
 }
 
@@ -157,11 +180,13 @@ impl<R: Read> Read for Trickle<R> {
 
 fn records(input: impl Read + Send + 'static) -> Vec<(u64, Result<Vec<u8>, Rejection>)> {
     let hints = Hints { stated: None, named: None, typed: false };
-    let window = Window::new(Box::new(input));
+    let window = Window::new(Box::new(input), None);
     let mut splitter = detect(window, hints, &Decoder::default().names).unwrap();
     let mut found = Vec::new();
     while let Some(split::Records { bytes, spans }) = splitter.next_records() {
-        found.extend(spans.into_iter().map(|(line, span)| (line, span.map(|at| bytes[at].to_vec()))));
+        found.extend(
+            spans.into_iter().map(|(line, span)| (line, span.map(|at| bytes[at].to_vec()))),
+        );
     }
     found
 }

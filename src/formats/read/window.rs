@@ -11,11 +11,16 @@ pub struct Window {
     buffer: Vec<u8>,
     filled: usize,
     pub ended: bool,
+    /// What one read asks for.
+    step: usize,
 }
 
 impl Window {
-    pub fn new(input: Box<dyn Read + Send>) -> Self {
-        Self { input, buffer: Vec::new(), filled: 0, ended: false }
+    /// A small `size` saves clearing a whole batch's memory for each of many small files.
+    pub fn new(input: Box<dyn Read + Send>, size: Option<u64>) -> Self {
+        let step =
+            size.map_or(BATCH_BYTES, |size| size.clamp(8 << 10, BATCH_BYTES as u64) as usize);
+        Self { input, buffer: Vec::new(), filled: 0, ended: false, step }
     }
 
     pub fn bytes(&self) -> &[u8] {
@@ -27,7 +32,7 @@ impl Window {
     pub fn fill(&mut self) -> io::Result<()> {
         let in_long_record = self.filled >= BATCH_BYTES / 2;
         if self.buffer.len() < (2 * self.filled).max(1) {
-            self.buffer.resize((2 * self.filled).max(BATCH_BYTES), 0);
+            self.buffer.resize((2 * self.filled).max(self.step), 0);
         }
         while !self.ended && self.filled < self.buffer.len() {
             match self.input.read(&mut self.buffer[self.filled..]) {

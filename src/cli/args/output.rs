@@ -1,0 +1,90 @@
+use std::io::{self, BufWriter, IsTerminal, StdoutLock, Write};
+
+use crate::{
+    cohort::CohortSummary,
+    domain::PatientStatus,
+    formats::{
+        fhir,
+        write::{OutputFormat, write_json_line},
+    },
+};
+
+#[derive(clap::Args, Clone, Copy, Debug)]
+#[command(next_help_heading = "Output")]
+pub struct OutputArgs {
+    /// What to write to standard output
+    #[arg(long, default_value = "jsonl", ignore_case = true)]
+    pub format: OutputFormat,
+}
+
+#[derive(clap::Args, Clone, Copy, Debug)]
+#[command(next_help_heading = "Output")]
+pub struct StatusOutputArgs {
+    /// What to write to standard output
+    #[arg(long, default_value = "jsonl", ignore_case = true)]
+    format: StatusFormat,
+}
+
+#[derive(Clone, Copy, Debug, clap::ValueEnum)]
+enum StatusFormat {
+    /// One patient status to a line
+    #[value(alias = "json", alias = "ndjson")]
+    Jsonl,
+    /// A table that is safe to open in a spreadsheet
+    Csv,
+    /// US Core Smoking Status Observations, one to a line
+    Fhir,
+}
+
+impl StatusOutputArgs {
+    pub fn writer(self) -> io::Result<StatusWriter> {
+        let records = match self.format {
+            StatusFormat::Jsonl => Some(OutputFormat::Jsonl),
+            StatusFormat::Csv => Some(OutputFormat::Csv),
+            StatusFormat::Fhir => None,
+        };
+        let mut out = buffered_stdout();
+        if let Some(format) = records {
+            format.write_header::<PatientStatus>(&mut out)?;
+        }
+        Ok(StatusWriter { out, records, summary: CohortSummary::default() })
+    }
+}
+
+pub struct StatusWriter {
+    out: BufWriter<StdoutLock<'static>>,
+    /// None for Observations.
+    records: Option<OutputFormat>,
+    summary: CohortSummary,
+}
+
+impl StatusWriter {
+    pub fn write(&mut self, status: &PatientStatus) -> io::Result<()> {
+        self.summary.add(status);
+        match self.records {
+            Some(format) => format.write(&mut self.out, status),
+            None => fhir::observations(status)
+                .iter()
+                .try_for_each(|observation| write_json_line(&mut self.out, observation)),
+        }
+    }
+
+    pub fn finish(mut self) -> io::Result<()> {
+        self.out.flush()?;
+        show_on_terminal(&self.summary);
+        if let (None, left_out @ 1..) = (self.records, self.summary.without_dated_status()) {
+            eprintln!("Patients with no dated note on smoking, and so no Observation: {left_out}");
+        }
+        Ok(())
+    }
+}
+
+pub fn buffered_stdout() -> BufWriter<StdoutLock<'static>> {
+    BufWriter::with_capacity(64 << 10, io::stdout().lock())
+}
+
+pub fn show_on_terminal(summary: &impl std::fmt::Display) {
+    if io::stderr().is_terminal() {
+        eprintln!("\n{summary}");
+    }
+}

@@ -1,0 +1,100 @@
+use std::{
+    io::{self, Write},
+    path::PathBuf,
+    process::ExitCode,
+    slice,
+};
+
+use chrono::NaiveDate;
+
+use super::{
+    args::{
+        ClassifierArgs, Input, InputArgs, OutputArgs, Rejected, ThreadsArgs, buffered_stdout,
+        show_on_terminal,
+    },
+    patients,
+};
+use crate::{
+    cohort::{Screening, ScreeningSummary, screen},
+    domain::{Note, PatientStatus},
+    formats::{BadRow, BirthDates, parse_date},
+};
+
+#[derive(clap::Args)]
+#[command(after_help = "The result is a list for review, not a clinical decision.")]
+pub struct Args {
+    /// The day on which ages and the time since quitting are counted
+    #[arg(long, value_name = "DATE", value_parser = day)]
+    as_of: NaiveDate,
+    /// A file with patient_id and birth_date columns, an OMOP PERSON table, or FHIR Patients
+    #[arg(long, value_name = "FILE")]
+    birth_dates: Option<PathBuf>,
+    #[command(flatten)]
+    input: InputArgs,
+    #[command(flatten)]
+    threads: ThreadsArgs,
+    #[command(flatten)]
+    output: OutputArgs,
+    #[command(flatten)]
+    classifier: ClassifierArgs,
+}
+
+fn day(typed: &str) -> Result<NaiveDate, &'static str> {
+    parse_date(typed, None).map_err(|_| "write the day as YYYY-MM-DD")
+}
+
+pub fn run(args: Args) -> anyhow::Result<ExitCode> {
+    let (births, rejected) = read_birth_dates(&args)?;
+    let classifier = args.classifier.load()?;
+    let mut notes = args.input.open()?;
+    notes.rejected = rejected;
+    let by_then = |note: &Note| note.date.is_none_or(|date| date <= args.as_of);
+    write_list(
+        &args,
+        &births,
+        patients::statuses(&mut notes, &classifier, args.threads, by_then)?,
+    )?;
+    Ok(notes.finish())
+}
+
+fn read_birth_dates(args: &Args) -> anyhow::Result<(BirthDates, Rejected)> {
+    let mut births = BirthDates::new(args.as_of, args.input.layout.date_format);
+    let Some(path) = &args.birth_dates else { return Ok((births, Rejected::default())) };
+    let options = BirthDates::read_options(args.input.options());
+    let mut rows = Input::open(slice::from_ref(path), options)?;
+    while let Some(row) = rows.next() {
+        if let Err(rejection) = births.add(&row) {
+            rows.rejected.report(BadRow { place: row.place, rejection });
+        }
+    }
+    anyhow::ensure!(
+        !births.is_empty(),
+        "{} gave no birth dates; it needs patient_id, and birth_date or year_of_birth",
+        path.display()
+    );
+    Ok((births, rows.rejected))
+}
+
+fn write_list(
+    args: &Args,
+    births: &BirthDates,
+    patients: impl IntoIterator<Item = PatientStatus>,
+) -> io::Result<()> {
+    let mut out = buffered_stdout();
+    let mut summary = ScreeningSummary::default();
+    let mut matched = false;
+    args.output.format.write_header::<Screening>(&mut out)?;
+    for patient in patients {
+        let born = births.of(&patient.patient_id);
+        matched |= born.is_some();
+        let screening = screen(&patient, born, args.as_of);
+        summary.add(&screening);
+        args.output.format.write(&mut out, &screening)?;
+    }
+    out.flush()?;
+    show_on_terminal(&summary);
+    if !matched && !births.is_empty() {
+        eprintln!("No id in --birth-dates matches a patient; check for lost leading zeros.");
+    }
+    Ok(())
+}

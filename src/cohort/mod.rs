@@ -1,0 +1,7 @@
+//! Questions about many patients: who is in the cohort, and who to review for lung screening.
+
+mod screening;
+mod summary;
+
+pub use screening::{Eligibility, Fact, Screening, screen};
+pub use summary::{CohortSummary, ScreeningSummary};

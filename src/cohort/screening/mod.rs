@@ -1,0 +1,161 @@
+//! The USPSTF's 2021 criteria for lung cancer screening, as a list for review.
+
+mod criteria;
+#[cfg(test)]
+mod tests;
+
+use chrono::NaiveDate;
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use self::criteria::{Answer, Finding};
+use crate::{
+    domain::{Label, PartialDate, PatientId, PatientStatus},
+    formats::write::{Tabular, cell},
+};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Eligibility {
+    Meets,
+    DoesNotMeet,
+    CannotBeJudged,
+}
+
+impl Eligibility {
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Meets => "meets",
+            Self::DoesNotMeet => "does_not_meet",
+            Self::CannotBeJudged => "cannot_be_judged",
+        }
+    }
+}
+
+/// A fact that is absent, too old or too imprecise to settle a criterion.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Fact {
+    BirthDate,
+    /// Whether the patient has ever smoked.
+    SmokingHistory,
+    PackYears,
+    /// Whether the patient still smokes.
+    CurrentStatus,
+    QuitDate,
+}
+
+impl Fact {
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::BirthDate => "birth_date",
+            Self::SmokingHistory => "smoking_history",
+            Self::PackYears => "pack_years",
+            Self::CurrentStatus => "current_status",
+            Self::QuitDate => "quit_date",
+        }
+    }
+}
+
+/// One patient against the criteria.
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
+pub struct Screening {
+    pub patient_id: PatientId,
+    pub as_of: NaiveDate,
+    pub result: Eligibility,
+    /// What would settle a patient who cannot be judged.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub missing: Vec<Fact>,
+    /// The findings that give the result, in words.
+    pub reasons: Vec<String>,
+    /// Left out when a partial birth date allows two ages.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub age: Option<u32>,
+    /// The latest status or, with no dated note, the status by all notes.
+    pub status: Label,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub pack_years: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub quit_date: Option<PartialDate>,
+    /// The notes behind the smoking facts.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub note_ids: Vec<String>,
+}
+
+/// One criterion that surely fails decides, whatever else is missing.
+pub fn screen(patient: &PatientStatus, born: Option<PartialDate>, as_of: NaiveDate) -> Screening {
+    let mut findings = vec![criteria::age(born, as_of)];
+    findings.extend(criteria::smoking(patient, as_of));
+    let fails = |finding: &Finding| finding.answer == Answer::No;
+    if findings.iter().any(fails) {
+        findings.retain(fails);
+    }
+    let missing = Vec::from_iter(findings.iter().filter_map(|finding| match finding.answer {
+        Answer::Lacks(fact) => Some(fact),
+        _ => None,
+    }));
+    let result = if findings.iter().any(fails) {
+        Eligibility::DoesNotMeet
+    } else if missing.is_empty() {
+        Eligibility::Meets
+    } else {
+        Eligibility::CannotBeJudged
+    };
+    Screening {
+        patient_id: patient.patient_id.clone(),
+        as_of,
+        result,
+        missing,
+        reasons: findings.into_iter().map(|finding| finding.reason).collect(),
+        age: born.map(|born| criteria::ages(born, as_of)).and_then(|(a, b)| (a == b).then_some(a)),
+        status: criteria::present_status(patient),
+        pack_years: patient.pack_years,
+        quit_date: patient.quit_date,
+        note_ids: note_ids(patient),
+    }
+}
+
+fn note_ids(patient: &PatientStatus) -> Vec<String> {
+    let last_smoking = patient.last_smoking.as_ref().filter(|_| patient.quit_date.is_none());
+    let sources = [
+        patient.latest.as_ref().map(|latest| &latest.note_id),
+        patient.pack_years_note_id.as_ref(),
+        patient.quit_date_note_id.as_ref(),
+        last_smoking.map(|smoking| &smoking.note_id),
+        patient.never_note_id.as_ref(),
+    ];
+    let mut note_ids = Vec::from_iter(sources.into_iter().flatten().cloned());
+    note_ids.sort();
+    note_ids.dedup();
+    note_ids
+}
+
+impl Tabular for Screening {
+    const COLUMNS: &[&str] = &[
+        "patient_id",
+        "as_of",
+        "result",
+        "missing",
+        "reasons",
+        "age",
+        "status",
+        "pack_years",
+        "quit_date",
+        "note_ids",
+    ];
+
+    fn cells(&self) -> Vec<String> {
+        vec![
+            self.patient_id.expose().to_owned(),
+            self.as_of.to_string(),
+            self.result.as_str().to_owned(),
+            Vec::from_iter(self.missing.iter().map(|fact| fact.as_str())).join(" | "),
+            self.reasons.join(" | "),
+            cell(self.age),
+            self.status.to_string(),
+            cell(self.pack_years),
+            cell(self.quit_date),
+            self.note_ids.join(" | "),
+        ]
+    }
+}
