@@ -13,3 +13,5 @@ pub mod ledger;
 pub mod lexicon;
 pub mod model;
 pub mod monitor;
+pub mod pipeline;
+pub mod store;

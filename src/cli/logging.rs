@@ -31,6 +31,15 @@ pub enum Format {
     Json,
 }
 
+impl Args {
+    /// For a command whose output the service's routine messages would interrupt.
+    pub fn hide_routine(&mut self) {
+        if let Severity::Info = self.log_level {
+            self.log_level = Severity::Warn;
+        }
+    }
+}
+
 pub fn start(args: &Args) {
     let level = match args.log_level {
         Severity::Error => Level::ERROR,

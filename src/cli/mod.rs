@@ -1,24 +1,36 @@
 //! The command line: one file per command.
 
 mod args;
+mod backfill;
 mod classify;
 mod compare;
 mod completions;
 mod config;
+mod demo;
 mod evaluate;
 mod exit;
 mod explain;
 mod logging;
+mod meter;
 mod patients;
+mod readable;
+mod replay;
+mod run;
 mod saving;
 mod schema;
 mod screen;
+mod signals;
+mod status;
 mod steps;
 mod train;
+mod verify;
+mod watch;
 
 use std::{env, path::PathBuf, process::ExitCode};
 
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
+
+use crate::kafka;
 
 #[derive(Parser)]
 #[command(version, about, max_term_width = 100, after_help = SOURCES)]
@@ -44,6 +56,20 @@ enum Command {
     Patients(patients::Args),
     /// List patients against the USPSTF criteria for lung cancer screening
     Screen(screen::Args),
+    /// Watch the service work on sample notes, or on yours; needs no Kafka
+    Demo(demo::Args),
+    /// Run the service: notes off a Kafka topic, labels and patient statuses out
+    Run(run::Args),
+    /// Label history from files, beside live traffic
+    Backfill(backfill::Args),
+    /// Label the notes topic again with the current lexicon and model
+    Replay(replay::Args),
+    /// Show one patient's status, and the notes behind it
+    Status(status::Args),
+    /// Print each patient status as it is published
+    Watch(watch::Args),
+    /// Recount the ledger, and compare it with the status topic
+    Verify(verify::Args),
     /// Show the words and rules that decide a text's label
     Explain(explain::Args),
     /// Fit a model to labelled sentences or form fields
@@ -64,6 +90,13 @@ impl Command {
             Command::Classify(args) => classify::run(args),
             Command::Patients(args) => patients::run(args),
             Command::Screen(args) => screen::run(args),
+            Command::Demo(args) => demo::run(args),
+            Command::Run(args) => run::run(args),
+            Command::Backfill(args) => backfill::run(args),
+            Command::Replay(args) => replay::run(args),
+            Command::Status(args) => status::run(args),
+            Command::Watch(args) => watch::run(args),
+            Command::Verify(args) => verify::run(args),
             Command::Explain(args) => explain::run(args),
             Command::Train(args) => train::run(args),
             Command::Evaluate(args) => evaluate::run(args),
@@ -79,15 +112,18 @@ pub fn main() -> ExitCode {
         .filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
     let parsed = config::parse(Cli::command(), env::args_os().collect(), &variables.collect())
         .unwrap_or_else(|error| error.exit());
-    let cli = Cli::from_arg_matches(&parsed.matches).unwrap_or_else(|error| error.exit());
+    let mut cli = Cli::from_arg_matches(&parsed.matches).unwrap_or_else(|error| error.exit());
 
     let format = cli.logging.log_format;
+    if let Command::Demo(_) = cli.command {
+        cli.logging.hide_routine();
+    }
     logging::start(&cli.logging);
     exit::mask_panics(format);
     for variable in parsed.ignored_variables {
         tracing::warn!("{variable} is not a setting, and is ignored");
     }
-    cli.command.run().unwrap_or_else(|error| exit::report(&error, format))
+    cli.command.run().unwrap_or_else(|error| exit::report(&kafka::with_advice(error), format))
 }
 
 #[cfg(test)]

@@ -6,7 +6,10 @@ use std::{
 use schemars::{JsonSchema, Schema, generate::SchemaSettings};
 use serde_json::{Value, json};
 
-use crate::domain::{DocumentLabel, Note, PatientStatus, SentenceLabel};
+use crate::{
+    domain::{DocumentLabel, Note, PatientStatus, SentenceLabel},
+    pipeline::DeadLetter,
+};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -20,6 +23,7 @@ enum Record {
     SentenceLabel,
     DocumentLabel,
     PatientStatus,
+    DeadLetter,
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
@@ -34,6 +38,7 @@ impl Record {
             Self::SentenceLabel => written::<SentenceLabel>().to_value(),
             Self::DocumentLabel => written::<DocumentLabel>().to_value(),
             Self::PatientStatus => written::<PatientStatus>().to_value(),
+            Self::DeadLetter => written::<DeadLetter>().to_value(),
         }
     }
 }

@@ -24,6 +24,13 @@ pub struct Stamp {
     pub counted_live: bool,
 }
 
+impl Stamp {
+    /// Whether this may be `earlier` itself, or a later stamp of the same ledger partition.
+    pub fn follows(&self, earlier: &Self) -> bool {
+        self.lineage == earlier.lineage && self.next_input >= earlier.next_input
+    }
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub enum Record {
     Row { patient_id: PatientId, note_id: String, row: Row },

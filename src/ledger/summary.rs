@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 use serde::{Deserialize, Serialize};
 
 use super::Facts;
-use crate::domain::{Counts, Label, Latest, PartialDate, PatientId, PatientStatus};
+use crate::domain::{Counts, Label, LastSmoking, Latest, PartialDate, PatientId, PatientStatus};
 
 /// A note that a value of the status comes from.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -21,6 +21,8 @@ pub struct Summary {
     heaviest: Option<Source>,
     /// The newest note that gives a quit date, or that shows smoking since any earlier quit.
     quit: Option<Source>,
+    smoking: Option<Source>,
+    never: Option<Source>,
 }
 
 impl Summary {
@@ -40,7 +42,8 @@ impl Summary {
         self.counts.past_smoker += other.counts.past_smoker;
         self.counts.smoker += other.counts.smoker;
         self.counts.non_smoker += other.counts.non_smoker;
-        for source in [&other.newest, &other.heaviest, &other.quit].into_iter().flatten() {
+        let Self { counts: _, newest, heaviest, quit, smoking, never } = other;
+        for source in [newest, heaviest, quit, smoking, never].into_iter().flatten() {
             self.consider(&source.note_id, &source.facts);
         }
     }
@@ -60,6 +63,13 @@ impl Summary {
             let key = |f: &Facts| (f.date(), f.label_that_day(), f.quit_date);
             keep_greater(&mut self.quit, note_id, facts, |a, b| key(a).cmp(&key(b)));
         }
+        let by_date = |a: &Facts, b: &Facts| a.date().cmp(&b.date());
+        if facts.label_that_day() == Label::CurrentSmoker {
+            keep_greater(&mut self.smoking, note_id, facts, by_date);
+        }
+        if facts.never {
+            keep_greater(&mut self.never, note_id, facts, by_date);
+        }
     }
 
     /// The status, but for its revision and its predecessor.
@@ -73,9 +83,16 @@ impl Summary {
             latest: self.latest(status.has_smoked()),
             pack_years: self.heaviest.as_ref().and_then(|source| source.facts.pack_years),
             pack_years_note_id: self.heaviest.as_ref().map(|source| source.note_id.clone()),
+            pack_years_date: self.heaviest.as_ref().and_then(|source| source.facts.date()),
             quit_date: quit.map(|(date, _)| date),
             quit_date_note_id: quit.map(|(_, note_id)| note_id.to_owned()),
-            ..PatientStatus::default()
+            last_smoking: self.smoking.as_ref().and_then(|Source { note_id, facts }| {
+                Some(LastSmoking { as_of: facts.date()?, note_id: note_id.clone() })
+            }),
+            never_note_id: (self.never.as_ref().filter(|_| status == Label::NonSmoker))
+                .map(|source| source.note_id.clone()),
+            revision: 0,
+            previous_status: None,
         }
     }
 

@@ -144,6 +144,10 @@ impl Metrics {
         self.commit_seconds.get_or_create(&by_role(role)).observe(took.as_secs_f64());
     }
 
+    pub fn records_read(&self, role: Role) -> u64 {
+        self.records_read.get_or_create(&by_role(role)).get()
+    }
+
     pub fn aborted(&self, role: Role) {
         self.aborted.get_or_create(&by_role(role)).inc();
     }

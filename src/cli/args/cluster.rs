@@ -1,6 +1,9 @@
 use std::time::Duration;
 
-use crate::kafka::connection::{Connection, Property};
+use crate::kafka::{
+    Cluster,
+    connection::{Connection, Property},
+};
 
 #[derive(clap::Args, Clone, Debug)]
 #[command(next_help_heading = "Kafka")]
@@ -27,10 +30,10 @@ pub struct ClusterArgs {
 
 impl ClusterArgs {
     /// Checks the properties, then that a broker answers and accepts the credentials.
-    pub fn connect(&self) -> anyhow::Result<Connection> {
+    pub fn cluster(&self) -> anyhow::Result<Cluster> {
         let connection = Connection::new(&self.brokers, &self.kafka)?;
         connection.probe(self.connect_timeout)?;
-        Ok(connection)
+        Cluster::new(connection, &self.prefix, &self.notes_topic)
     }
 }
 

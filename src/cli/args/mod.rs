@@ -7,6 +7,9 @@ mod labelled;
 mod language;
 mod monitor;
 mod output;
+mod pace;
+mod topics;
+mod view;
 
 pub use classifier::ClassifierArgs;
 pub use cluster::ClusterArgs;
@@ -15,3 +18,6 @@ pub use labelled::{LabelledArgs, label_name, read_cases};
 pub use language::LanguageArgs;
 pub use monitor::MonitorArgs;
 pub use output::{OutputArgs, StatusOutputArgs, buffered_stdout, show_on_terminal};
+pub use pace::PaceArgs;
+pub use topics::TopicArgs;
+pub use view::ViewArgs;

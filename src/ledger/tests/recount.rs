@@ -10,7 +10,7 @@ use chrono::NaiveDate;
 use proptest::{prelude::*, test_runner::RngSeed};
 
 use super::*;
-use crate::domain::{Counts, Latest, PartialDate, PatientId, PatientStatus};
+use crate::domain::{Counts, LastSmoking, Latest, PartialDate, PatientId, PatientStatus};
 
 type Message = (DocumentLabel, Option<PatientId>);
 
@@ -140,6 +140,9 @@ fn recount(notes: &[DocumentLabel], patient: &PatientId) -> PatientStatus {
     let quit = (notes.iter().filter(|n| n.quit_date.is_some() || n.label == Label::CurrentSmoker))
         .max_by_key(|n| (n.date, that_day(n), n.quit_date, &n.note_id))
         .filter(|n| n.quit_date.is_some() && that_day(n) != Label::CurrentSmoker);
+    let newest = |holds: &dyn Fn(&DocumentLabel) -> bool| {
+        notes.iter().filter(|n| holds(n)).max_by_key(|n| (n.date, &n.note_id))
+    };
     PatientStatus {
         patient_id: patient.clone(),
         status: counts.patient_rule(),
@@ -149,6 +152,10 @@ fn recount(notes: &[DocumentLabel], patient: &PatientId) -> PatientStatus {
         pack_years_note_id: heaviest.map(|n| n.note_id.clone()),
         quit_date: quit.and_then(|n| n.quit_date),
         quit_date_note_id: quit.map(|n| n.note_id.clone()),
+        pack_years_date: heaviest.and_then(|n| n.date),
+        last_smoking: newest(&|n| that_day(n) == Label::CurrentSmoker)
+            .and_then(|n| Some(LastSmoking { as_of: n.date?, note_id: n.note_id.clone() })),
+        never_note_id: newest(&|n| n.never && !has_smoked).map(|n| n.note_id.clone()),
         ..PatientStatus::default()
     }
 }

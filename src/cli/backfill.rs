@@ -1,0 +1,88 @@
+use std::{fmt::Write, path::Path, process::ExitCode, time::Instant};
+
+use anyhow::{Result, ensure};
+use indicatif::HumanCount;
+use walkdir::WalkDir;
+
+use super::{
+    args::{ClassifierArgs, ClusterArgs, InputArgs, PaceArgs, TopicArgs},
+    meter::Meter,
+    signals,
+};
+use crate::{ledger::stable_hash, pipeline::Backfill};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Start from the first note, even if these files were loaded in part or in full
+    #[arg(long)]
+    again: bool,
+    #[command(flatten)]
+    input: InputArgs,
+    #[command(flatten)]
+    pace: PaceArgs,
+    #[command(flatten)]
+    cluster: ClusterArgs,
+    #[command(flatten)]
+    topics: TopicArgs,
+    #[command(flatten)]
+    classifier: ClassifierArgs,
+}
+
+pub fn run(args: Args) -> Result<ExitCode> {
+    let classifier = args.classifier.load()?;
+    let mut input = args.input.open()?;
+    let job = fingerprint(&args.input, classifier.id()).unwrap_or_else(|| fastrand::u64(..));
+    let deployment = args.topics.provision(args.cluster.cluster()?, false)?;
+    let mut backfill = Backfill::open(&deployment, &classifier, job, args.pace.rate(), args.again)?;
+    let stop = signals::stop_flag()?;
+
+    let (started, earlier) = (Instant::now(), backfill.notes_done());
+    if backfill.is_finished() {
+        eprintln!(
+            "These {} notes are already loaded; --again loads them once more.",
+            HumanCount(earlier)
+        );
+    } else {
+        if earlier > 0 {
+            eprintln!("Resuming after {} notes.", HumanCount(earlier));
+        }
+        let read = input.progress();
+        let mut meter = Meter::new("backfill", read.total_bytes(), &stop);
+        let notes = input.by_ref().map(|row| row.note);
+        backfill.load(notes, |done| meter.show(read.bytes_read(), done - earlier))?;
+        drop(meter);
+        ensure!(
+            backfill.is_finished(),
+            "interrupted after {} notes; run the same command to go on",
+            HumanCount(backfill.notes_done())
+        );
+        let notes = HumanCount(backfill.notes_done() - earlier);
+        eprintln!("Loaded {notes} notes in {:.1} s.", started.elapsed().as_secs_f64());
+        for (label, count) in backfill.labels.iter().rev() {
+            eprintln!("  {label:<14} {:>11}", HumanCount(*count).to_string());
+        }
+    }
+    args.pace.wait_if_asked(&deployment, &stop)?;
+    Ok(input.finish())
+}
+
+/// The same while the files, the way they are read and the classifier are. A pipe has none.
+fn fingerprint(input: &InputArgs, classifier: &str) -> Option<u64> {
+    if input.files.is_empty() || input.files.iter().any(|file| file == Path::new("-")) {
+        return None;
+    }
+    let mut described = format!("{classifier} {:?}", input.options());
+    for given in &input.files {
+        for entry in WalkDir::new(given.canonicalize().ok()?).follow_links(true).sort_by_file_name()
+        {
+            let (entry, file) = entry.and_then(|e| e.metadata().map(|found| (e, found))).ok()?;
+            if file.is_file() {
+                write!(described, "{:?}", (entry.path(), file.len(), file.modified().ok()?))
+                    .ok()?;
+            } else if !file.is_dir() {
+                return None;
+            }
+        }
+    }
+    Some(stable_hash(described.as_bytes()))
+}

@@ -1,0 +1,41 @@
+//! The user's own notes, with each change of a patient's status.
+
+use std::{
+    collections::HashMap,
+    io::{self, Write},
+    process::ExitCode,
+};
+
+use anyhow::Result;
+use indicatif::HumanCount;
+
+use crate::{
+    cli::{args::Input, readable},
+    domain::Label,
+    pipeline::Sandbox,
+};
+
+pub fn show(sandbox: &mut Sandbox, mut input: Input) -> Result<ExitCode> {
+    let mut out = io::stdout().lock();
+    let (mut patients, mut notes) = (HashMap::new(), 0);
+    loop {
+        let chunk = Sandbox::chunk(&mut input.by_ref().map(|row| row.note));
+        if chunk.is_empty() {
+            break;
+        }
+        notes += chunk.len() as u64;
+        for status in sandbox.send(&chunk)?.statuses {
+            let before = patients.insert(status.patient_id.clone(), status.status);
+            if before.unwrap_or_default() != status.status {
+                let patient = readable::id(status.patient_id.expose());
+                writeln!(out, "{patient:<12} {}", readable::status(before, &status))?;
+            }
+        }
+    }
+    writeln!(out, "\n{} notes, {} patients", HumanCount(notes), HumanCount(patients.len() as u64))?;
+    for label in Label::ALL {
+        let count = HumanCount(patients.values().filter(|&&status| status == label).count() as u64);
+        writeln!(out, "  {:<14} {:>9}", readable::label(label), count.to_string())?;
+    }
+    Ok(input.finish())
+}

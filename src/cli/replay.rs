@@ -1,0 +1,115 @@
+use std::{
+    io::{self, Write},
+    process::ExitCode,
+    time::{SystemTime, UNIX_EPOCH},
+};
+
+use anyhow::{Result, ensure};
+use chrono::{DateTime, NaiveDate, NaiveDateTime, NaiveTime};
+use indicatif::HumanCount;
+
+use super::{
+    args::{ClassifierArgs, ClusterArgs, LayoutArgs, PaceArgs},
+    meter::Meter,
+    signals,
+};
+use crate::pipeline::{
+    Deployment, Labelling,
+    replay::{Replay, Report},
+};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Start at the messages sent at this time: 2024-03-01, 2024-03-01T08:00:00+01:00, or an age
+    /// such as 36h; UTC unless it says otherwise [default: the oldest message]
+    #[arg(long, value_name = "TIME", value_parser = milliseconds)]
+    from: Option<i64>,
+    /// Count the notes that would change label, and publish nothing
+    #[arg(long)]
+    dry_run: bool,
+    #[command(flatten)]
+    pace: PaceArgs,
+    #[command(flatten)]
+    cluster: ClusterArgs,
+    #[command(flatten)]
+    layout: LayoutArgs,
+    #[command(flatten)]
+    classifier: ClassifierArgs,
+}
+
+pub fn run(args: Args) -> Result<ExitCode> {
+    let labelling =
+        Labelling { decoder: args.layout.decoder(), classifier: args.classifier.load()? };
+    let deployment = Deployment::open(args.cluster.cluster()?)?;
+    let replay = Replay::plan(&deployment, args.from)?;
+    let stop = signals::stop_flag()?;
+
+    let (mut meter, mut done) = (Meter::new("replay", Some(replay.offsets()), &stop), 0);
+    let report = replay.run(&labelling, (!args.dry_run).then(|| args.pace.rate()), |offsets| {
+        done += offsets;
+        meter.show(done, done)
+    })?;
+    drop(meter);
+    ensure!(report.finished, "interrupted after {} notes; replaying again is safe", report.notes);
+    summarise(&report, args.dry_run, &mut io::stdout().lock())?;
+    if !args.dry_run {
+        args.pace.wait_if_asked(&deployment, &stop)?;
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn summarise(report: &Report, dry_run: bool, out: &mut impl Write) -> io::Result<()> {
+    let changes = || report.compared.iter().rev().filter(|((old, new), _)| old != new);
+    let changed = HumanCount(changes().map(|(_, count)| count).sum());
+    let verb = if dry_run { "would change" } else { "changed" };
+    writeln!(out, "{changed} of {} notes {verb} label.", HumanCount(report.notes))?;
+    for ((old, new), count) in changes() {
+        writeln!(out, "  {old:<14} -> {new:<14} {:>11}", HumanCount(*count).to_string())?;
+    }
+    let uncompared = report.notes - report.compared.values().sum::<u64>();
+    if uncompared > 0 {
+        let count = HumanCount(uncompared);
+        writeln!(
+            out,
+            "{count} had no label to compare: superseded, deleted or not counted before."
+        )?;
+    }
+    if report.invalid > 0 {
+        writeln!(
+            out,
+            "{} were not valid notes, and were passed over.",
+            HumanCount(report.invalid)
+        )?;
+    }
+    Ok(())
+}
+
+fn milliseconds(typed: &str) -> Result<i64, &'static str> {
+    let stamp = typed.trim().replacen(' ', "T", 1);
+    let in_utc = (stamp.parse::<NaiveDateTime>())
+        .or_else(|_| NaiveDateTime::parse_from_str(&stamp, "%Y-%m-%dT%H:%M"))
+        .or_else(|_| stamp.parse::<NaiveDate>().map(|day| day.and_time(NaiveTime::MIN)))
+        .or_else(|_| DateTime::parse_from_rfc3339(&stamp).map(|time| time.naive_utc()));
+    let from_age = || {
+        let time = SystemTime::now().checked_sub(humantime::parse_duration(typed).ok()?)?;
+        Some(time.duration_since(UNIX_EPOCH).unwrap_or_default().as_millis() as i64)
+    };
+    // Kafka gives negative times other meanings.
+    (in_utc.ok().map(|time| time.and_utc().timestamp_millis().max(0)).or_else(from_age))
+        .ok_or("write a time as 2024-03-01 or 2024-03-01T08:00:00Z, or an age as 36h")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn reads_a_time_as_people_write_it() {
+        for typed in ["1970-01-02", "1970-01-02 00:00", "1970-01-02T01:00:00+01:00"] {
+            assert_eq!(milliseconds(typed), Ok(86_400_000), "{typed}");
+        }
+        assert_eq!(milliseconds("1900-01-01"), Ok(0));
+        assert!(milliseconds("2 days").unwrap() < milliseconds("36h").unwrap());
+        assert!(milliseconds("01/02/2024").is_err());
+    }
+}

@@ -1,0 +1,43 @@
+use std::{
+    io::{self, Write},
+    process::ExitCode,
+    sync::atomic::Ordering,
+    time::Duration,
+};
+
+use super::{
+    args::{ClusterArgs, ViewArgs},
+    readable, signals,
+};
+use crate::kafka::{Follower, statuses};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// First print the statuses that are already on the topic
+    #[arg(long)]
+    from_beginning: bool,
+    #[command(flatten)]
+    view: ViewArgs,
+    #[command(flatten)]
+    cluster: ClusterArgs,
+}
+
+pub fn run(args: Args) -> anyhow::Result<ExitCode> {
+    let cluster = args.cluster.cluster()?;
+    let topic = &cluster.topics.patient_status;
+    let follower = Follower::new(&cluster, topic, args.from_beginning)?;
+    let stop = signals::stop_flag()?;
+    eprintln!("Watching {topic}. Ctrl-C ends.");
+    let (mut out, is_readable) = (io::stdout().lock(), args.view.is_readable());
+    while !stop.load(Ordering::Relaxed) {
+        let Some(message) = follower.poll(Duration::from_millis(100))? else { continue };
+        let Some(status) = statuses::parse(&message)? else { continue };
+        if is_readable {
+            let patient = readable::id(status.patient_id.expose());
+            writeln!(out, "{patient:<12} {}", readable::status(status.previous_status, &status))?;
+        } else {
+            writeln!(out, "{}", serde_json::to_string(&status)?)?;
+        }
+    }
+    Ok(ExitCode::SUCCESS)
+}

@@ -1,0 +1,75 @@
+//! Which of Kafka's errors pass with time.
+
+use rdkafka::error::{KafkaError, RDKafkaErrorCode as Code};
+
+/// Whether the error came from Kafka, and the same work may succeed if done again.
+pub fn is_transient(error: &anyhow::Error) -> bool {
+    error.downcast_ref().is_some_and(passes)
+}
+
+/// Adds what to do about a refusal, since Kafka's own message only names it.
+pub fn with_advice(error: anyhow::Error) -> anyhow::Error {
+    match error.downcast_ref().and_then(KafkaError::rdkafka_error_code) {
+        Some(code) if is_denial(code) => {
+            error.context("Kafka denies access; grant the ACLs that docs/security.md lists")
+        }
+        Some(Code::InvalidSessionTimeout) => {
+            error.context("the brokers want another session timeout; set -X session.timeout.ms")
+        }
+        _ => error,
+    }
+}
+
+pub(super) fn passes(error: &KafkaError) -> bool {
+    let misconfigured = matches!(
+        error,
+        KafkaError::ClientConfig(..)
+            | KafkaError::ClientCreation(_)
+            | KafkaError::MessageConsumptionFatal(_)
+    );
+    !misconfigured && !error.rdkafka_error_code().is_some_and(needs_an_operator)
+}
+
+fn is_denial(code: Code) -> bool {
+    matches!(
+        code,
+        Code::TopicAuthorizationFailed
+            | Code::GroupAuthorizationFailed
+            | Code::ClusterAuthorizationFailed
+            | Code::TransactionalIdAuthorizationFailed
+    )
+}
+
+fn needs_an_operator(code: Code) -> bool {
+    is_denial(code)
+        || matches!(
+            code,
+            Code::SaslAuthenticationFailed
+            | Code::InvalidSessionTimeout
+            | Code::InvalidTransactionTimeout
+            | Code::InconsistentGroupProtocol
+            | Code::MessageSizeTooLarge
+            | Code::MessageBatchTooLarge
+            | Code::InvalidRecord
+            | Code::PolicyViolation
+            | Code::UnsupportedVersion
+            | Code::UnsupportedCompressionType
+            // librdkafka reports a batch that it cannot decode, and then reads on past it.
+            | Code::BadMessage
+            | Code::BadCompression
+            | Code::NotImplemented
+        )
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_lost_broker_is_retried_and_a_missing_permission_is_not() {
+        let error = |code| anyhow::Error::new(KafkaError::MetadataFetch(code)).context("reading");
+        assert!(is_transient(&error(Code::AllBrokersDown)));
+        assert!(!is_transient(&error(Code::TopicAuthorizationFailed)));
+        assert!(!is_transient(&anyhow::anyhow!("the disk is full")));
+    }
+}

@@ -1,0 +1,130 @@
+//! From a message or a note to the records of the label topics, and back to a ledger claim.
+
+use anyhow::Result;
+use serde::{Deserialize, Serialize};
+
+use super::{DeadLetter, Deployment};
+use crate::{
+    classify::{Classifier, Labelled},
+    domain::{DocumentLabel, Label, Note, PatientId, SentenceLabel},
+    formats::Decoder,
+    kafka::{Message, Outgoing, Transaction},
+    ledger::{Claim, Kind, Origin, filings},
+};
+
+/// What the ledger needs beyond the label travels in this header, so that the record itself is the
+/// same as `classify` prints.
+const HEADER: &str = "smokestream-origin";
+
+const TOMBSTONE: &str = "a Kafka tombstone does not say whose note it retracts; \
+                         send the note's ids with \"deleted\": true";
+
+#[derive(Serialize, Deserialize)]
+struct Provenance {
+    kind: Kind,
+    origin: Origin,
+}
+
+/// Turns the notes topic's messages into labels.
+pub struct Labelling {
+    pub decoder: Decoder,
+    pub classifier: Classifier,
+}
+
+/// A FHIR bundle can hold both good notes and bad ones.
+#[derive(Default)]
+pub(super) struct Outcome {
+    pub notes: Vec<LabelledNote>,
+    pub dead_letters: Vec<DeadLetter>,
+}
+
+impl Labelling {
+    pub(super) fn message(&self, topic: &str, message: &Message, epoch: u64) -> Outcome {
+        let mut outcome = Outcome::default();
+        let Some(value) = message.value() else {
+            outcome.dead_letters.push(DeadLetter::new(
+                topic,
+                message,
+                "tombstone",
+                TOMBSTONE.into(),
+            ));
+            return outcome;
+        };
+        let origin = Origin {
+            partition: Some(message.partition()),
+            epoch,
+            offset: message.offset(),
+            timestamp: message.timestamp(),
+            replay: 0,
+        };
+        for decoded in self.decoder.decode(value) {
+            match decoded {
+                Ok(note) => outcome.notes.push(LabelledNote::new(&self.classifier, note, origin)),
+                Err(why) => {
+                    let letter = DeadLetter::new(topic, message, why.code(), why.to_string());
+                    outcome.dead_letters.push(letter);
+                }
+            }
+        }
+        outcome
+    }
+}
+
+pub(super) struct LabelledNote {
+    pub labelled: Labelled,
+    pub origin: Origin,
+    previous_patient_id: Option<PatientId>,
+}
+
+impl LabelledNote {
+    pub fn new(classifier: &Classifier, note: Note, origin: Origin) -> Self {
+        let labelled = classifier.label(&note);
+        Self { labelled, origin, previous_patient_id: note.previous_patient_id }
+    }
+
+    pub fn label(&self) -> Label {
+        self.labelled.document.label
+    }
+
+    /// At most so many records come of it.
+    pub fn records(&self) -> usize {
+        self.labelled.sentences.len() + 2
+    }
+
+    pub fn send(&self, transaction: &Transaction, deployment: &Deployment) -> Result<()> {
+        let (topics, document) = (&deployment.cluster.topics, &self.labelled.document);
+        for evidence in &self.labelled.sentences {
+            let sentence = SentenceLabel {
+                patient_id: document.patient_id.clone(),
+                note_id: document.note_id.clone(),
+                evidence: evidence.clone(),
+            };
+            transaction.send(Outgoing {
+                topic: &topics.sentence_labels,
+                key: Some(document.patient_id.expose().as_bytes()),
+                value: Some(&serde_json::to_vec(&sentence)?),
+                ..Outgoing::default()
+            })?;
+        }
+        for (label, kind) in filings(document.clone(), self.previous_patient_id.as_ref()) {
+            let provenance = serde_json::to_vec(&Provenance { kind, origin: self.origin })?;
+            transaction.send(Outgoing {
+                topic: &topics.document_labels,
+                partition: Some(deployment.label_partition(label.patient_id.expose())),
+                key: Some(label.patient_id.expose().as_bytes()),
+                value: Some(&serde_json::to_vec(&label)?),
+                header: Some((HEADER, &provenance)),
+                ..Outgoing::default()
+            })?;
+        }
+        Ok(())
+    }
+}
+
+/// None if the record is not a document label that smokestream wrote.
+pub(super) fn claim_of(message: &Message) -> Option<(PatientId, String, Claim)> {
+    let Provenance { kind, origin } = serde_json::from_slice(message.header(HEADER)?).ok()?;
+    let label: DocumentLabel = serde_json::from_slice(message.value()?).ok()?;
+    let claim = Claim::new(&label, kind, origin);
+    Some((label.patient_id, label.note_id, claim))
+}

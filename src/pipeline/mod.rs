@@ -1,0 +1,34 @@
+//! The service and the jobs that run beside it. `docs/guarantees.md` explains the protocol.
+
+mod aggregator;
+mod backfill;
+mod catch_up;
+mod dead_letter;
+mod deployment;
+mod faults;
+mod labeller;
+mod labels;
+mod ledger_feed;
+mod loader;
+pub mod replay;
+mod sandbox;
+mod service;
+pub mod timeline;
+pub mod verify;
+mod worker;
+
+use std::time::{SystemTime, UNIX_EPOCH};
+
+pub use backfill::Backfill;
+pub use catch_up::wait_until_counted;
+pub use dead_letter::DeadLetter;
+pub use deployment::Deployment;
+pub use labels::Labelling;
+pub use loader::Rate;
+pub use sandbox::Sandbox;
+pub use service::{Service, Settings};
+
+/// Orders runs against each other. No label or status depends on it.
+fn now_ms() -> u64 {
+    SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |since| since.as_millis() as u64)
+}

@@ -1,0 +1,155 @@
+//! Labels the notes topic again, and compares the new labels with those that the ledger counts.
+
+use std::{
+    collections::{BTreeMap, HashMap},
+    hash::{BuildHasher, RandomState},
+    ops::{ControlFlow, Range},
+};
+
+use anyhow::Result;
+
+use super::{
+    Deployment, Labelling,
+    labeller::Memo,
+    labels::LabelledNote,
+    ledger_feed::LedgerFeed,
+    loader::{Loader, Mark, Rate},
+};
+use crate::{
+    domain::{Label, PatientId},
+    kafka::{Group, Reader},
+    ledger::{Origin, record::Record},
+    monitor::Role,
+};
+
+#[derive(Debug, Default)]
+pub struct Report {
+    pub notes: u64,
+    /// Notes that the ledger counts from the very message replayed, by old label and new.
+    pub compared: BTreeMap<(Label, Label), u64>,
+    pub invalid: u64,
+    pub finished: bool,
+}
+
+pub struct Replay<'a> {
+    deployment: &'a Deployment,
+    reader: Reader,
+    /// For each partition, the offsets to replay and the labeller's epoch.
+    plan: Vec<(Range<i64>, u64)>,
+}
+
+impl<'a> Replay<'a> {
+    /// Covers the notes topic from a time in milliseconds, or its start, to where it ends now.
+    pub fn plan(deployment: &'a Deployment, from: Option<i64>) -> Result<Self> {
+        let cluster = &deployment.cluster;
+        let topic = &cluster.topics.notes;
+        let partitions = 0..cluster.existing_partition_count(topic)?;
+        let reader = Reader::new(cluster, topic)?;
+        let group = Group::new(cluster, Role::Labeller.as_str(), topic)?;
+        let bookmarks = group.bookmarks(partitions.clone())?;
+        let mut plan = Vec::new();
+        for partition in partitions {
+            let mut offsets = cluster.offsets(topic, partition)?;
+            if let Some(time) = from {
+                offsets.start =
+                    reader.offset_at(partition, time)?.unwrap_or(offsets.end).min(offsets.end);
+            }
+            let epoch = bookmarks.get(&partition).and_then(Memo::of).map_or(0, |memo| memo.epoch);
+            plan.push((offsets, epoch));
+        }
+        Ok(Self { deployment, reader, plan })
+    }
+
+    pub fn offsets(&self) -> u64 {
+        self.plan.iter().map(|(offsets, _)| (offsets.end - offsets.start) as u64).sum()
+    }
+
+    /// Publishes at a `rate`, or not at all. `progress` hears how many more offsets are done.
+    pub fn run(
+        mut self,
+        labelling: &Labelling,
+        rate: Option<Rate>,
+        mut progress: impl FnMut(u64) -> ControlFlow<()>,
+    ) -> Result<Report> {
+        let counted = Counted::read(self.deployment)?;
+        let (mut mark, mut report) = (Mark::beginning(), Report::default());
+        let open = |rate| Loader::open(self.deployment, "replay", fastrand::u64(..), rate);
+        let mut loader = rate.map(open).transpose()?;
+        let (topic, pace) = (&self.deployment.cluster.topics.notes, rate.unwrap_or(Rate(None)));
+        for (partition, (offsets, epoch)) in (0..).zip(&self.plan) {
+            self.reader.seek(partition, offsets.start)?;
+            while self.reader.position() < offsets.end {
+                let (from, mut chunk, mut bytes) = (self.reader.position(), Vec::new(), 0);
+                while self.reader.position() < offsets.end
+                    && !pace.fills_a_chunk(chunk.len(), bytes)
+                {
+                    let polled = self.reader.poll()?;
+                    let Some(message) = polled.filter(|m| m.offset() < offsets.end) else {
+                        continue;
+                    };
+                    bytes += message.value().map_or(0, <[u8]>::len);
+                    let outcome = labelling.message(topic, &message, *epoch);
+                    report.invalid += outcome.dead_letters.len() as u64;
+                    chunk.extend(outcome.notes);
+                }
+                for note in &mut chunk {
+                    note.origin.replay = mark.epoch;
+                    if let Some(old) = counted.label_of(note) {
+                        *report.compared.entry((old, note.label())).or_default() += 1;
+                    }
+                }
+                report.notes += chunk.len() as u64;
+                mark.notes = report.notes;
+                if let Some(loader) = &mut loader {
+                    loader.publish(&chunk, mark)?;
+                }
+                if progress((self.reader.position().min(offsets.end) - from) as u64).is_break() {
+                    return Ok(report);
+                }
+            }
+        }
+        Ok(Report { finished: true, ..report })
+    }
+}
+
+/// The label of each message that the ledger counts, in eight bytes a note.
+struct Counted {
+    hasher: RandomState,
+    /// For each of `Label::ALL`, sorted hashes of a note and its message.
+    by_label: [Vec<u64>; Label::ALL.len()],
+}
+
+impl Counted {
+    fn read(deployment: &Deployment) -> Result<Self> {
+        let mut counted = Self { hasher: RandomState::new(), by_label: Default::default() };
+        let mut feed = LedgerFeed::new(&deployment.cluster)?;
+        for partition in 0..deployment.label_partitions {
+            let mut rows = HashMap::new();
+            feed.open(partition, 0)?;
+            feed.read_rest(|record| {
+                let Record::Row { patient_id, note_id, row } = record else { return };
+                let live = row.standing().filter(|claim| claim.origin.partition.is_some());
+                let entry =
+                    live.map(|c| (c.facts.label, counted.hash(&patient_id, &note_id, &c.origin)));
+                rows.insert(counted.hasher.hash_one((patient_id, note_id)), entry);
+            })?;
+            for (label, hash) in rows.into_values().flatten() {
+                counted.by_label[label.index()].push(hash);
+            }
+        }
+        counted.by_label.iter_mut().for_each(|hashes| hashes.sort_unstable());
+        Ok(counted)
+    }
+
+    fn hash(&self, patient_id: &PatientId, note_id: &str, origin: &Origin) -> u64 {
+        self.hasher.hash_one((patient_id, note_id, origin.partition, origin.offset))
+    }
+
+    fn label_of(&self, note: &LabelledNote) -> Option<Label> {
+        let document = &note.labelled.document;
+        let hash = self.hash(&document.patient_id, &document.note_id, &note.origin);
+        Label::ALL
+            .into_iter()
+            .find(|label| self.by_label[label.index()].binary_search(&hash).is_ok())
+    }
+}

@@ -1,0 +1,192 @@
+//! The loop that both roles run: follow the group, prepare partitions, commit batches, recover.
+
+use std::{
+    collections::VecDeque,
+    ops::Range,
+    thread,
+    time::{Duration, Instant},
+};
+
+use anyhow::{Result, bail, ensure};
+
+use super::{faults, service::Shared};
+use crate::{
+    kafka::{self, Batch, Bookmark, Change, GroupCommit, Member, Transaction, Writer},
+    monitor::{Pulse, Role},
+};
+
+const POLL_WAIT: Duration = Duration::from_millis(100);
+/// Preparing partitions keeps those that are already served waiting no longer than about this.
+const PREPARE_SLICE: Duration = Duration::from_millis(50);
+const RETRY_PAUSE: Duration = Duration::from_millis(200);
+
+/// What a role does with its partitions. All methods run on the worker's thread.
+pub trait Stage {
+    const ROLE: Role;
+
+    /// Called for one partition until it returns the offset to read from. Works until about
+    /// `deadline`. The bookmark is final: no former owner can still commit.
+    fn prepare(
+        &mut self,
+        partition: i32,
+        bookmark: Option<&Bookmark>,
+        deadline: Instant,
+    ) -> Result<Option<i64>>;
+
+    /// Commits a batch's outputs with its offsets. After an error, every partition is released.
+    fn commit(&mut self, batch: Batch, writer: &mut Writer) -> Result<()>;
+
+    /// Forgets all that is only in memory. Unless it has `moved`, the partition may come back.
+    fn release(&mut self, partition: i32, moved: bool) -> Result<()>;
+
+    /// Called between batches, and with `stopping` after the last.
+    fn tidy(&mut self, _stopping: bool) -> Result<()> {
+        Ok(())
+    }
+}
+
+pub struct Worker<'a> {
+    shared: &'a Shared,
+    role: Role,
+    member: Member,
+    writer: Writer,
+    /// Owned, with the committed offset still to be asked for.
+    unsettled: Vec<i32>,
+    preparing: VecDeque<(i32, Option<Bookmark>)>,
+}
+
+impl<'a> Worker<'a> {
+    pub fn join(shared: &'a Shared, role: Role, topic: &str) -> Result<Self> {
+        let cluster = &shared.deployment.cluster;
+        let writer = Writer::new(cluster, &format!("{}.{}", role.as_str(), shared.instance_id))?;
+        let member = Member::join(cluster, role.as_str(), topic)?;
+        Ok(Self { shared, role, member, writer, unsettled: Vec::new(), preparing: VecDeque::new() })
+    }
+
+    pub fn run<S: Stage>(mut self, mut stage: S, pulse: &Pulse) -> Result<()> {
+        let (role, mut was_ready) = (S::ROLE.as_str(), false);
+        while !self.shared.is_stopping() {
+            let outcome = self.turn(&mut stage);
+            let ready = outcome.is_ok() && self.member.has_joined() && !self.is_preparing();
+            if ready && !was_ready {
+                tracing::info!(role, partitions = self.member.partitions().len(), "serving");
+            }
+            was_ready = ready;
+            pulse.beat(ready);
+            match outcome {
+                Err(error) if kafka::is_transient(&error) => {
+                    tracing::warn!(role, "trying again after: {error:#}");
+                    thread::sleep(RETRY_PAUSE);
+                }
+                outcome => outcome?,
+            }
+        }
+        stage.tidy(true)
+    }
+
+    fn turn(&mut self, stage: &mut impl Stage) -> Result<()> {
+        // Polling comes first and always: a member that does not poll holds up its whole group.
+        let wait = if self.is_preparing() { Duration::ZERO } else { POLL_WAIT };
+        let committed = self.member.poll(wait).and_then(|batch| {
+            if batch.next.is_empty() { Ok(()) } else { stage.commit(batch, &mut self.writer) }
+        });
+        self.follow_group(stage)?;
+        if committed.is_err() {
+            self.rewind(stage)?;
+            return committed;
+        }
+        stage.tidy(false)?;
+        for (partition, lag) in self.member.lags() {
+            self.shared.monitor.metrics.set_lag(self.role, partition, lag);
+        }
+        self.writer.settle()?;
+        self.prepare(stage)
+    }
+
+    fn is_preparing(&self) -> bool {
+        !(self.unsettled.is_empty() && self.preparing.is_empty())
+    }
+
+    fn follow_group(&mut self, stage: &mut impl Stage) -> Result<()> {
+        for change in self.member.changes() {
+            tracing::debug!(role = self.role.as_str(), ?change, "the group has rebalanced");
+            match change {
+                Change::Assigned(partition) => self.unsettled.push(partition),
+                Change::Revoked(partition) | Change::Lost(partition) => {
+                    self.unsettled.retain(|&other| other != partition);
+                    self.preparing.retain(|&(other, _)| other != partition);
+                    self.shared.monitor.metrics.released(self.role, partition);
+                    stage.release(partition, matches!(change, Change::Revoked(_)))?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// A failed commit may yet have gone through. So rather than guess, start each partition over
+    /// as its next owner would.
+    fn rewind(&mut self, stage: &mut impl Stage) -> Result<()> {
+        self.shared.monitor.metrics.aborted(self.role);
+        self.writer.reset();
+        for partition in self.member.stop_reading() {
+            stage.release(partition, false)?;
+            self.unsettled.push(partition);
+        }
+        Ok(())
+    }
+
+    fn prepare(&mut self, stage: &mut impl Stage) -> Result<()> {
+        if !self.unsettled.is_empty() {
+            let mut bookmarks = self.member.bookmarks(self.unsettled.iter().copied())?;
+            self.preparing.extend(self.unsettled.drain(..).map(|p| (p, bookmarks.remove(&p))));
+        }
+        let deadline = Instant::now() + PREPARE_SLICE;
+        while let Some((partition, bookmark)) = self.preparing.front()
+            && Instant::now() < deadline
+        {
+            if let Some(offset) = stage.prepare(*partition, bookmark.as_ref(), deadline)? {
+                self.member.read_from(*partition, offset)?;
+                self.preparing.pop_front();
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Adds the input offsets to a transaction whose outputs are sent, and commits it.
+pub fn seal(actor: &str, transaction: Transaction, offsets: &GroupCommit) -> Result<kafka::Landed> {
+    faults::point(actor, "sent");
+    transaction.send_offsets(offsets)?;
+    faults::point(actor, "offsets-sent");
+    let landed = transaction.commit()?;
+    faults::point(actor, "committed");
+    Ok(landed)
+}
+
+/// Where to read from, given that `next` is the first offset not yet read. Never skips unasked.
+pub fn resume_at(
+    shared: &Shared,
+    topic: &str,
+    partition: i32,
+    next: i64,
+    held: Range<i64>,
+) -> Result<i64> {
+    ensure!(
+        next <= held.end,
+        "{topic} partition {partition} ends at offset {}, but was read up to {next}, so it was \
+         truncated or made anew; start a deployment under a new --prefix, and load the notes again",
+        held.end
+    );
+    if next >= held.start {
+        return Ok(next);
+    }
+    let last = held.start - 1;
+    let loss = format!("offsets {next} to {last} of {topic} partition {partition} expired unread");
+    if !shared.settings.skip_expired {
+        bail!(
+            "{loss}; load those notes with `smokestream backfill`, and run once with --skip-expired"
+        );
+    }
+    tracing::warn!("{loss}; going on, as --skip-expired asks");
+    Ok(held.start)
+}
