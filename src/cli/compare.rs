@@ -5,7 +5,7 @@ use std::{
 };
 
 use super::{
-    args::{InputArgs, LabelledArgs, LanguageArgs, read_cases},
+    args::{TrainingArgs, read_cases},
     saving::{Destination, Readers},
     steps,
 };
@@ -36,33 +36,26 @@ pub struct Args {
     /// Also write the results as a web page
     #[arg(long, value_name = "FILE")]
     html: Option<PathBuf>,
-    /// The column of TRAIN that says how often each text occurred [default: its rows are counted]
-    #[arg(long, value_name = "COLUMN", help_heading = "Labels")]
-    frequency: Option<String>,
     #[command(flatten)]
-    labelled: LabelledArgs,
-    #[command(flatten)]
-    language: LanguageArgs,
-    #[command(flatten)]
-    input: InputArgs,
+    training: TrainingArgs,
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
-    let files = &args.input.files;
+    let files = &args.training.input.files;
     let model_file = Destination::check_if_given(args.out, Readers::Usual, files)?;
     let page = Destination::check_if_given(args.html, Readers::Usual, files)?;
     let costs = Costs::load(args.costs.as_deref())?;
-    let lexicon = args.language.lexicon()?;
-    let LanguageArgs { language, lexicon: site } = args.language;
+    let lexicon = args.training.load_lexicon()?;
+    let (language, site) = (args.training.language.clone(), args.training.lexicon.clone());
     let settings = Settings { language, lexicon: site, quit_months: Some(0), model: None };
     let classifier = Classifier::load(&settings)?;
 
-    let mut sheet = args.labelled.sheet();
+    let mut sheet = args.training.sheet();
     sheet.field.get_or_insert(Field::Smoking);
     let (train_file, test_file) = files.split_at(1);
-    let counted = Sheet { count: args.frequency, ..sheet.clone() };
-    let train = read_cases(&counted, train_file, args.input.options())?.cases;
-    let test = read_cases(&sheet, test_file, args.input.options())?.cases;
+    let read = |sheet: &Sheet, file| read_cases(sheet, file, args.training.input.options());
+    let train = read(&sheet, train_file)?.cases;
+    let test = read(&Sheet { count: None, ..sheet }, test_file)?.cases;
 
     let progress = steps::show("Fitting and testing models".to_owned());
     let comparison = compare(&train, &test, &lexicon, &classifier, &costs, &progress)?;

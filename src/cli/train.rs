@@ -6,13 +6,12 @@ use std::{
 };
 
 use super::{
-    args::{InputArgs, LabelledArgs, LanguageArgs, read_cases},
+    args::{TrainingArgs, read_cases},
     saving::{Destination, Readers},
     steps,
 };
 use crate::{
     learn::{
-        cases::Sheet,
         fit::svm::DEFAULT_C,
         report,
         train::{Options, Part, TrainingSet, train, write_features},
@@ -40,24 +39,17 @@ pub struct Args {
     /// Print the summary as JSON
     #[arg(long)]
     json: bool,
-    /// The column that says how often each text occurred; it settles conflicting labels
-    #[arg(long, value_name = "COLUMN", help_heading = "Labels")]
-    frequency: Option<String>,
     #[command(flatten)]
-    labelled: LabelledArgs,
-    #[command(flatten)]
-    language: LanguageArgs,
-    #[command(flatten)]
-    input: InputArgs,
+    training: TrainingArgs,
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
-    let files = &args.input.files;
+    let files = &args.training.input.files;
     let destination = Destination::check(&args.out, Readers::Usual, files)?;
     let features_file = Destination::check_if_given(args.features, Readers::Owner, files)?;
-    let lexicon = args.language.lexicon()?;
-    let sheet = Sheet { count: args.frequency, ..args.labelled.sheet() };
-    let cases = read_cases(&sheet, files, args.input.options())?.cases;
+    let lexicon = args.training.load_lexicon()?;
+    let sheet = args.training.sheet();
+    let cases = read_cases(&sheet, files, args.training.input.options())?.cases;
     let set = TrainingSet::new(&lexicon, &cases, &steps::show("Finding features".to_owned()))?;
     if let Some(file) = features_file {
         file.save(|out| write_features(out, &lexicon, &cases))?;
@@ -72,7 +64,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     }
 
     let options = Options { c: args.penalty, folds: args.folds, sparse: args.sparse };
-    let mut model = Model::empty(&args.language.language);
+    let mut model = Model::empty(&args.training.language);
     let mut summaries = BTreeMap::new();
     for (part, examples) in set.parts {
         let progress = steps::show(format!("Fitting the {} model", part.name()));

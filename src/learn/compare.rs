@@ -81,6 +81,8 @@ pub struct Comparison {
     pub test_rows: usize,
     /// Test rows with just the features of some training row.
     pub test_rows_seen_in_training: usize,
+    /// The cost of calling every test row unknown, which a useful model must beat.
+    pub all_unknown_cost: f64,
     /// Lowest error cost first.
     pub models: Vec<Entry>,
     #[serde(skip)]
@@ -135,6 +137,7 @@ pub fn compare(
         distinct_train_rows,
         test_rows: test.len(),
         test_rows_seen_in_training,
+        all_unknown_cost: test.iter().map(|case| costs.of(case.gold, Label::Unknown)).sum(),
         models,
         best_svm: servable.into_iter().flatten().next().expect("the grid has SVMs"),
     })

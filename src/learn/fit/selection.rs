@@ -1,5 +1,7 @@
 //! Information gain, and the selection of features by it.
 
+use std::sync::LazyLock;
+
 use super::{Dataset, Tally};
 
 /// The rows with and without a feature.
@@ -25,7 +27,13 @@ impl Split {
 
 /// The entropy of `counts` times their sum.
 pub(super) fn bits(counts: &[u64]) -> f64 {
-    let term = |count: u64| if count < 2 { 0.0 } else { count as f64 * (count as f64).log2() };
+    // A tree asks this millions of times, mostly of small counts.
+    static SMALL: LazyLock<Vec<f64>> = LazyLock::new(|| (0..1 << 16).map(n_log_n).collect());
+    fn n_log_n(count: u64) -> f64 {
+        count as f64 * (count.max(1) as f64).log2()
+    }
+    let small = SMALL.as_slice();
+    let term = |count: u64| small.get(count as usize).copied().unwrap_or_else(|| n_log_n(count));
     term(counts.iter().sum()) - counts.iter().copied().map(term).sum::<f64>()
 }
 

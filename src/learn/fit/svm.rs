@@ -62,9 +62,10 @@ pub struct Svm {
 
 impl Svm {
     pub fn fit(data: &Dataset, c: f64, solver: Solver) -> anyhow::Result<Self> {
+        let packed = sparse_svm::Packed::new(data);
         let plane = |label| match solver {
             Solver::Linfa => dense_svm::fit(data, label, c),
-            Solver::Sparse => Ok(sparse_svm::fit(data, label, c)),
+            Solver::Sparse => Ok(packed.fit(label, c)),
         };
         let planes = data.labels().into_par_iter().map(|label| Ok((label, plane(label)?)));
         Ok(Self { planes: planes.collect::<anyhow::Result<_>>()? })
@@ -95,19 +96,20 @@ mod tests {
     use super::*;
     use crate::learn::fit::Row;
 
-    /// Three unbalanced labels with cues of their own, shared noise and some wrong labels.
+    /// Three unbalanced labels with cues of their own, common and rare noise, and some wrong labels.
     fn noisy_rows(seed: u64, count: usize) -> Dataset {
         let mut random = fastrand::Rng::with_seed(seed);
         let mut row = || {
             let class = [0, 0, 0, 1, 1, 2][random.usize(..6)];
             let mut features: Vec<u32> = (0..4).map(|_| random.u32(..40)).collect();
             features.push(class * 4 + random.u32(..4));
+            features.push(random.u32(40..200));
             features.sort_unstable();
             features.dedup();
             let class = if random.u32(..10) == 0 { random.u32(..3) } else { class };
             Row { features, label: Label::ALL[class as usize], weight: 1 }
         };
-        Dataset { rows: (0..count).map(|_| row()).collect(), width: 40 }
+        Dataset { rows: (0..count).map(|_| row()).collect(), width: 200 }
     }
 
     fn assert_same_scores(a: &Svm, b: &Svm) {

@@ -18,7 +18,6 @@ pub struct Tree {
     nodes: Vec<Node>,
 }
 
-#[derive(Default)]
 struct Node {
     tally: Tally,
     /// The feature tested, and the child for rows that have it. The other child is next to that.
@@ -27,17 +26,17 @@ struct Node {
 
 impl Tree {
     pub fn fit(data: &Dataset) -> Self {
-        let mut nodes = vec![Node::default()];
+        let mut nodes = vec![Node { tally: data.tally(), test: None }];
+        let features = (0..).zip(data.feature_tallies()).collect();
+        let mut open = vec![(0, Branch { rows: data.rows.iter().collect(), features })];
         let mut scratch = vec![Tally::default(); data.width];
-        let mut open: Vec<(usize, Vec<&Row>)> = vec![(0, data.rows.iter().collect())];
-        while let Some((at, rows)) = open.pop() {
-            rows.iter().for_each(|row| nodes[at].tally[row.label.index()] += row.weight);
-            let Some(feature) = best_test(&rows, &nodes[at].tally, &mut scratch) else { continue };
-            let (with, without) = rows.into_iter().partition(|row| has(&row.features, feature));
+        while let Some((at, mut branch)) = open.pop() {
+            let Some((feature, split)) = branch.best_test(&nodes[at].tally) else { continue };
             let child = nodes.len();
             nodes[at].test = Some((feature, child));
-            nodes.extend([Node::default(), Node::default()]);
-            open.extend([(child, with), (child + 1, without)]);
+            nodes.extend([split.with, split.without].map(|tally| Node { tally, test: None }));
+            let [with, without] = branch.divide(feature, &mut scratch);
+            open.extend([(child + 1, without), (child, with)]);
         }
         prune(&mut nodes);
         Self { nodes }
@@ -58,38 +57,56 @@ fn has(features: &[u32], feature: u32) -> bool {
     features.binary_search(&feature).is_ok()
 }
 
-/// The feature with the best gain ratio among those with at least the average gain.
-/// `scratch` is all zeros before and after.
-fn best_test(rows: &[&Row], tally: &Tally, scratch: &mut [Tally]) -> Option<u32> {
-    let before = bits(tally);
-    if before == 0.0 {
-        return None;
+/// What is needed to grow a node further.
+struct Branch<'a> {
+    rows: Vec<&'a Row>,
+    /// The features that may yet be tested, each with the tally of the rows that have it.
+    features: Vec<(u32, Tally)>,
+}
+
+impl Branch<'_> {
+    /// The feature with the best gain ratio among those with at least the average gain.
+    fn best_test(&mut self, tally: &Tally) -> Option<(u32, Split)> {
+        const ROUNDING: f64 = 1e-6;
+        let before = bits(tally);
+        if before == 0.0 {
+            return None;
+        }
+        let split = |with: &Tally| Split::new(tally, with);
+        self.features.retain(|(_, with)| split(with).sizes().iter().all(|&n| n >= MIN_LEAF_ROWS));
+        let gains: Vec<f64> =
+            self.features.iter().map(|(_, with)| before - split(with).bits()).collect();
+        let average = gains.iter().sum::<f64>() / gains.len() as f64;
+        (self.features.iter().zip(gains))
+            .filter(|&(_, gain)| gain > ROUNDING && gain >= average - ROUNDING)
+            .map(|((feature, with), gain)| (gain / bits(&split(with).sizes()), feature, with))
+            .max_by(|a, b| a.0.total_cmp(&b.0))
+            .map(|(_, &feature, with)| (feature, split(with)))
     }
-    let mut present = Vec::new();
-    for row in rows {
-        for &feature in &row.features {
-            let with = &mut scratch[feature as usize];
-            if *with == Tally::default() {
-                present.push(feature);
+
+    /// The branches with and without `feature`. A word is in few rows, so those are counted and
+    /// the others follow by subtraction. `scratch` is all zeros before and after.
+    fn divide(mut self, feature: u32, scratch: &mut [Tally]) -> [Self; 2] {
+        let rows: Vec<&Row> = self.rows.extract_if(.., |row| has(&row.features, feature)).collect();
+        let mut present = Vec::new();
+        for row in &rows {
+            for &id in &row.features {
+                if scratch[id as usize] == Tally::default() {
+                    present.push(id);
+                }
+                scratch[id as usize][row.label.index()] += row.weight;
             }
-            with[row.label.index()] += row.weight;
         }
-    }
-    let mut candidates = Vec::new();
-    for feature in present {
-        let split = Split::new(tally, &std::mem::take(&mut scratch[feature as usize]));
-        if split.sizes().iter().all(|&size| size >= MIN_LEAF_ROWS) {
-            let gain = before - split.bits();
-            candidates.push((feature, gain, gain / bits(&split.sizes())));
+        present.sort_unstable();
+        let features: Vec<_> =
+            present.into_iter().map(|id| (id, std::mem::take(&mut scratch[id as usize]))).collect();
+        for (id, moved) in &features {
+            if let Ok(at) = self.features.binary_search_by_key(id, |(id, _)| *id) {
+                self.features[at].1 = Split::new(&self.features[at].1, moved).without;
+            }
         }
+        [Self { rows, features }, self]
     }
-    const ROUNDING: f64 = 1e-6;
-    let average = candidates.iter().map(|(_, gain, _)| gain).sum::<f64>() / candidates.len() as f64;
-    candidates
-        .into_iter()
-        .filter(|&(_, gain, _)| gain > ROUNDING && gain >= average - ROUNDING)
-        .max_by(|(.., a), (.., b)| a.total_cmp(b))
-        .map(|(feature, ..)| feature)
 }
 
 /// Makes a leaf of each subtree that is not expected to err less than a leaf would.

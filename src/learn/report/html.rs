@@ -31,7 +31,7 @@ pub fn evaluation(evaluation: &Evaluation, subject: &str) -> String {
         section {
             h2 { "Errors (" (mistakes.len()) ")" }
             @if !mistakes.is_empty() {
-                p.note { "Costliest first, with the " mark { "deciding words" } " marked." }
+                p.note { "Rows with a wrong label or amount, costliest first, with the " mark { "deciding words" } " marked." }
             }
             @for it in mistakes { (mistake(it)) }
         }

@@ -193,11 +193,13 @@ pub fn ranking(comparison: &Comparison) -> Table {
     Table {
         first_number: 2,
         note: format!(
-            "{} training rows ({} distinct) and {} test rows, of which {} also occur in training.",
+            "{} training rows ({} distinct) and {} test rows, of which {} also occur in training. \
+             Calling every row unknown would cost {}.",
             comparison.train_rows,
             comparison.distinct_train_rows,
             comparison.test_rows,
             comparison.test_rows_seen_in_training,
+            plain(comparison.all_unknown_cost),
         ),
         ..Table::new("Models by error cost", &header, rows.collect())
     }

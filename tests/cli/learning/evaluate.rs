@@ -2,13 +2,14 @@ use std::os::unix::fs::PermissionsExt;
 
 use serde_json::{Value, json};
 
-use super::Site;
+use super::site;
+use crate::support::{Folder, Ran};
 
 /// A site with `rows.csv`, which has so many rows of each gold and guessed label.
-fn site_with(cells: &[(&str, &str, usize)]) -> Site {
+fn site_with(cells: &[(&str, &str, usize)]) -> Folder {
     let rows = cells.iter().map(|(gold, guess, count)| format!("{gold},{guess}\n").repeat(*count));
-    let site = Site::new();
-    site.write("rows.csv", &format!("gold,guess\n{}", rows.collect::<String>()));
+    let site = site();
+    site.write("rows.csv", format!("gold,guess\n{}", rows.collect::<String>()));
     site
 }
 
@@ -53,7 +54,7 @@ fn table_1_of_sohn_and_savova_gives_their_table_2() {
     assert_eq!(result["error_cost"], 120.0);
     assert!(result.get("roc").is_none(), "a column of labels has no scores to rank by");
 
-    let [text, _] = site.succeed(GUESSES);
+    let Ran { stdout: text, .. } = site.run(GUESSES).ok();
     assert!(text.contains("0.705 (") && text.contains("0.719 ("), "{text}");
 }
 
@@ -78,7 +79,7 @@ fn a_cost_file_changes_the_error_cost() {
 
 #[test]
 fn rows_can_be_skipped_grouped_and_scored_as_another_label() {
-    let site = Site::new();
+    let site = site();
     let rows = [
         json!({"text": "Current smoker.", "gold": "current_smoker", "ward": "a", "odd": false}),
         json!({"text": "History of tobacco use.", "gold": "current_smoker", "ward": "b"}),
@@ -86,7 +87,7 @@ fn rows_can_be_skipped_grouped_and_scored_as_another_label() {
         json!({"text": "Never smoked.", "gold": "past_smoker", "odd": true}),
         json!({"text": "Never smoked.", "gold": null}),
     ];
-    site.write("rows.jsonl", &lines(&rows));
+    site.write("rows.jsonl", lines(&rows));
     let line = "evaluate rows.jsonl --gold gold --skip-if odd --by ward";
     let result = site.json(line);
     assert_eq!(["rows", "rows_skipped", "rows_without_gold"].map(|key| &result[key]), [3, 1, 1]);
@@ -100,7 +101,7 @@ fn rows_can_be_skipped_grouped_and_scored_as_another_label() {
 
 #[test]
 fn amounts_are_scored_only_in_files_that_give_them() {
-    let site = Site::new();
+    let site = site();
     let row = |text: &str, extra: Value| {
         let mut row = json!({"text": text, "gold": "past_smoker"});
         row.as_object_mut().unwrap().extend(extra.as_object().unwrap().clone());
@@ -113,7 +114,7 @@ fn amounts_are_scored_only_in_files_that_give_them() {
         row("Former smoker.", json!({"pack_years": 5})),
         row(full, json!({})),
     ];
-    site.write("with.jsonl", &lines(&rows)).write("without.jsonl", &lines(&rows[3..]));
+    site.write("with.jsonl", lines(&rows)).write("without.jsonl", lines(&rows[3..]));
     let result = site.json("evaluate with.jsonl without.jsonl --gold gold --errors");
     let counts =
         |amount: &str| ["within", "wrong", "missed", "invented"].map(|it| &result[amount][it]);
@@ -123,34 +124,34 @@ fn amounts_are_scored_only_in_files_that_give_them() {
 }
 
 /// One error, whose every column holds markup and a terminal command.
-fn site_with_markup() -> Site {
+fn site_with_markup() -> Folder {
     let odd = "<script>å</script>\u{1b}[2J";
     let row = json!({"note_id": "<i>", "text": format!("Current smoker {odd}"), "gold": "unknown", "ward": odd});
-    let site = Site::new();
-    site.write("rows.jsonl", &lines(&[row]));
+    let site = site();
+    site.write("rows.jsonl", lines(&[row]));
     site
 }
 
 #[test]
 fn note_text_stays_text_on_the_page_and_in_the_terminal() {
     let site = site_with_markup();
-    let [text, log] =
-        site.succeed("evaluate rows.jsonl --gold gold --by ward --errors --html page.html");
+    let Ran { stdout: text, stderr: log, .. } =
+        site.run("evaluate rows.jsonl --gold gold --by ward --errors --html page.html").ok();
     assert!(text.contains("rows.jsonl:1 <i>: gold unknown, predicted current_smoker"), "{text}");
     assert!(text.contains("Current smoker <script>") && !text.contains('\u{1b}'), "{text}");
     assert!(!log.contains("script"), "{log}");
 
-    let page = site.read("page.html");
+    let page = site.text_of("page.html");
     assert!(page.contains("This page holds note text") && page.contains("&lt;script&gt;å"));
     assert!(["<script", "<i>", "src=", "href=", "url("].iter().all(|it| !page.contains(it)));
-    assert_eq!(site.path("page.html").metadata().unwrap().permissions().mode() & 0o077, 0);
+    assert_eq!(site.file("page.html").metadata().unwrap().permissions().mode() & 0o077, 0);
 }
 
 #[test]
 fn the_page_marks_the_deciding_words() {
     let site = site_with_markup();
-    site.succeed("evaluate rows.jsonl --gold gold --html page.html");
-    let page = site.read("page.html");
+    site.run("evaluate rows.jsonl --gold gold --html page.html").ok();
+    let page = site.text_of("page.html");
     let error = page.split_once("<article>").unwrap().1;
     let marked = error.split("<mark>").skip(1).map(|rest| rest.split_once("</mark>").unwrap().0);
     assert!(marked.collect::<String>().contains("smoker"), "{error}");

@@ -1,11 +1,11 @@
-use super::{Site, training_guide};
+use super::{site, training_guide};
 
 #[test]
 fn the_guides_offline_commands_give_a_model_that_reads_the_sites_codes() {
-    let site = Site::new();
+    let site = site();
     for command in training_guide::commands() {
         if !training_guide::needs_a_broker(&command) {
-            site.succeed(&command.join(" "));
+            site.run(&command.join(" ")).ok();
         }
     }
     let accuracy = |options: &str| {
@@ -14,5 +14,5 @@ fn the_guides_offline_commands_give_a_model_that_reads_the_sites_codes() {
     assert!(accuracy("") < 0.7);
     assert_eq!(accuracy(" --model site-model.json"), 1.0);
     assert_eq!(accuracy(" --model best-model.json"), 1.0);
-    assert!(site.read("errors.html").contains("Errors (0)"));
+    assert!(site.text_of("errors.html").contains("Errors (0)"));
 }

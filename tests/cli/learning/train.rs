@@ -1,6 +1,7 @@
 use smokestream::domain::Label;
 
-use super::Site;
+use super::site;
+use crate::support::Ran;
 
 const SENTENCES: &str = "text,label\n\
     She smokes daily.,current_smoker\nHe smokes a pipe.,current_smoker\nCurrent smoker.,current_smoker\n\
@@ -8,7 +9,7 @@ const SENTENCES: &str = "text,label\n\
 
 #[test]
 fn rows_with_a_field_train_the_field_part_and_others_the_sentence_part() {
-    let site = Site::new();
+    let site = site();
     site.write("sentences.csv", SENTENCES);
     let summary = site.json("train train.csv sentences.csv --gold label --out both.json");
     assert_eq!(summary["sentence"]["solver"], "linfa-svm");
@@ -19,14 +20,14 @@ fn rows_with_a_field_train_the_field_part_and_others_the_sentence_part() {
     assert_eq!(model.sentence.unwrap().labels(), [Label::CurrentSmoker, Label::PastSmoker]);
     assert_eq!(model.field.unwrap().labels().len(), 4);
 
-    site.succeed("train sentences.csv --gold label --field smoking --out field.json");
+    site.run("train sentences.csv --gold label --field smoking --out field.json").ok();
     assert!(site.model("field.json").sentence.is_none());
 }
 
 #[test]
 fn order_repeats_separator_and_label_names_do_not_change_the_model() {
-    let site = Site::new();
-    let clean = site.read("train.csv");
+    let site = site();
+    let clean = site.text_of("train.csv");
     let rows = clean.lines().skip(1).chain(clean.lines().skip(1).take(9));
     let mut rows: Vec<String> = rows
         .map(|row| row.replacen("smoking,", "Smoking;", 1).replace(",past_smoker", ";EX"))
@@ -36,18 +37,17 @@ fn order_repeats_separator_and_label_names_do_not_change_the_model() {
     rows.reverse();
     site.write(
         "typed.csv",
-        &format!("Field;Text;Label\r\n{}\r\nsmoking;later;\r\n", rows.join("\r\n")),
+        format!("Field;Text;Label\r\n{}\r\nsmoking;later;\r\n", rows.join("\r\n")),
     );
-    site.succeed("train train.csv --gold label --out a.json");
-    site.succeed(
-        "train typed.csv --gold label --label ex=past_smoker --label 9=unknown --out b.json",
-    );
-    assert_eq!(site.read("a.json"), site.read("b.json"));
+    site.run("train train.csv --gold label --out a.json").ok();
+    site.run("train typed.csv --gold label --label ex=past_smoker --label 9=unknown --out b.json")
+        .ok();
+    assert_eq!(site.text_of("a.json"), site.text_of("b.json"));
 }
 
 #[test]
 fn the_frequency_column_settles_conflicting_labels() {
-    let site = Site::new();
+    let site = site();
     site.write(
         "counted.csv",
         "text,label,n\nzib,unknown,1\nzib,current_smoker,90\nzab,non_smoker,1\n",
@@ -60,7 +60,7 @@ fn the_frequency_column_settles_conflicting_labels() {
 
 #[test]
 fn unusable_input_is_refused_with_its_cause_and_leaves_the_old_model() {
-    let site = Site::new();
+    let site = site();
     site.write("model.json", "old");
     for (rows, cause) in [
         ("", "empty"),
@@ -75,12 +75,12 @@ fn unusable_input_is_refused_with_its_cause_and_leaves_the_old_model() {
     ] {
         site.write("rows.csv", rows).refuse("train rows.csv --gold label --out model.json", cause);
     }
-    assert_eq!(site.read("model.json"), "old");
+    assert_eq!(site.text_of("model.json"), "old");
 }
 
 #[test]
 fn a_destination_that_cannot_or_must_not_be_written_is_refused() {
-    let site = Site::new();
+    let site = site();
     site.refuse("train train.csv --gold label --out ./train.csv", "also an input");
     site.refuse("train train.csv --gold label --out absent/model.json", "cannot write absent/");
     site.refuse("train train.csv --gold label --out .", "name a file");
@@ -88,9 +88,9 @@ fn a_destination_that_cannot_or_must_not_be_written_is_refused() {
 
 #[test]
 fn sentences_without_a_keyword_are_counted_and_left_out() {
-    let site = Site::new();
-    site.write("rows.csv", &format!("{SENTENCES}Walks daily.,unknown\n"));
-    let [_, log] = site.succeed("train rows.csv --gold label --out m.json");
+    let site = site();
+    site.write("rows.csv", format!("{SENTENCES}Walks daily.,unknown\n"));
+    let Ran { stderr: log, .. } = site.run("train rows.csv --gold label --out m.json").ok();
     assert!(log.contains("no smoking keyword: 1 (the first is rows.csv:8)"), "{log}");
     site.write("rows.csv", "text,label\nsecret,unknown\nWalks daily.,non_smoker\n");
     site.refuse("train rows.csv --gold label --out m.json", "--field smoking");
