@@ -10,6 +10,7 @@ mod demo;
 mod evaluate;
 mod exit;
 mod explain;
+mod export;
 mod logging;
 mod meter;
 mod patients;
@@ -68,6 +69,8 @@ enum Command {
     Status(status::Args),
     /// Print each patient status as it is published
     Watch(watch::Args),
+    /// Write every patient's current status from the status topic
+    Export(export::Args),
     /// Recount the ledger, and compare it with the status topic
     Verify(verify::Args),
     /// Show the words and rules that decide a text's label
@@ -96,6 +99,7 @@ impl Command {
             Command::Replay(args) => replay::run(args),
             Command::Status(args) => status::run(args),
             Command::Watch(args) => watch::run(args),
+            Command::Export(args) => export::run(args),
             Command::Verify(args) => verify::run(args),
             Command::Explain(args) => explain::run(args),
             Command::Train(args) => train::run(args),

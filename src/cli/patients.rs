@@ -1,11 +1,7 @@
 use std::process::ExitCode;
 
 use super::args::{ClassifierArgs, Input, InputArgs, StatusOutputArgs, ThreadsArgs};
-use crate::{
-    classify::Classifier,
-    domain::{Note, PatientStatus},
-    ledger::Ledger,
-};
+use crate::{classify::Classifier, domain::Note, ledger::Ledger};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -22,21 +18,21 @@ pub struct Args {
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let classifier = args.classifier.load()?;
     let mut input = args.input.open()?;
-    let mut statuses = statuses(&mut input, &classifier, args.threads, |_| true)?;
+    let charts = count(&mut input, &classifier, args.threads, |_| true)?.into_charts();
     let mut writer = args.output.writer()?;
-    statuses.try_for_each(|status| writer.write(&status))?;
+    writer.write_all(charts, args.threads.count(), |(id, mut chart)| chart.publish(&id))?;
     writer.finish()?;
     Ok(input.finish())
 }
 
-/// Every patient's status, by the ledger that the service uses. A note that does not `count` is
-/// taken to say nothing, but still stands in for its earlier versions.
-pub fn statuses<F: Fn(&Note) -> bool + Sync>(
+/// Counts the notes in the ledger that the service uses. A note that does not `count` is taken
+/// to say nothing, but still stands in for its earlier versions.
+pub fn count(
     input: &mut Input,
     classifier: &Classifier,
     threads: ThreadsArgs,
-    counts: F,
-) -> anyhow::Result<impl Iterator<Item = PatientStatus> + use<F>> {
+    counts: impl Fn(&Note) -> bool + Sync,
+) -> anyhow::Result<Ledger> {
     let mut ledger = Ledger::default();
     input.fold_batches(
         threads.count(),
@@ -51,5 +47,5 @@ pub fn statuses<F: Fn(&Note) -> bool + Sync>(
             Ok(())
         },
     )?;
-    Ok(ledger.into_statuses())
+    Ok(ledger)
 }

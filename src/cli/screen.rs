@@ -1,16 +1,12 @@
-use std::{
-    io::{self, Write},
-    path::PathBuf,
-    process::ExitCode,
-    slice,
-};
+use std::{io::Write, path::PathBuf, process::ExitCode, slice};
 
+use anyhow::Result;
 use chrono::NaiveDate;
 
 use super::{
     args::{
-        ClassifierArgs, Input, InputArgs, OutputArgs, Rejected, ThreadsArgs, buffered_stdout,
-        show_on_terminal,
+        ClassifierArgs, ClusterArgs, Input, InputArgs, OutputArgs, Rejected, ThreadsArgs,
+        buffered_stdout, show_on_terminal,
     },
     patients,
 };
@@ -18,10 +14,12 @@ use crate::{
     cohort::{Screening, ScreeningSummary, screen},
     domain::{Note, PatientStatus},
     formats::{BadRow, BirthDates, parse_date},
+    kafka::statuses,
 };
 
 #[derive(clap::Args)]
-#[command(after_help = "The result is a list for review, not a clinical decision.")]
+#[command(after_help = "With no FILE, screens the patients on the status topic. \
+    The result is a list for review, not a clinical decision.")]
 pub struct Args {
     /// The day on which ages and the time since quitting are counted
     #[arg(long, value_name = "DATE", value_parser = day)]
@@ -37,27 +35,31 @@ pub struct Args {
     output: OutputArgs,
     #[command(flatten)]
     classifier: ClassifierArgs,
+    #[command(flatten)]
+    cluster: ClusterArgs,
 }
 
 fn day(typed: &str) -> Result<NaiveDate, &'static str> {
     parse_date(typed, None).map_err(|_| "write the day as YYYY-MM-DD")
 }
 
-pub fn run(args: Args) -> anyhow::Result<ExitCode> {
+pub fn run(args: Args) -> Result<ExitCode> {
     let (births, rejected) = read_birth_dates(&args)?;
+    if args.input.files.is_empty() {
+        let cluster = args.cluster.cluster()?;
+        write_list(&args, &births, |visit| statuses::current(&cluster, visit))?;
+        return Ok(rejected.finish());
+    }
     let classifier = args.classifier.load()?;
     let mut notes = args.input.open()?;
     notes.rejected = rejected;
     let by_then = |note: &Note| note.date.is_none_or(|date| date <= args.as_of);
-    write_list(
-        &args,
-        &births,
-        patients::statuses(&mut notes, &classifier, args.threads, by_then)?,
-    )?;
+    let ledger = patients::count(&mut notes, &classifier, args.threads, by_then)?;
+    write_list(&args, &births, |visit| ledger.into_statuses().try_for_each(visit))?;
     Ok(notes.finish())
 }
 
-fn read_birth_dates(args: &Args) -> anyhow::Result<(BirthDates, Rejected)> {
+fn read_birth_dates(args: &Args) -> Result<(BirthDates, Rejected)> {
     let mut births = BirthDates::new(args.as_of, args.input.layout.date_format);
     let Some(path) = &args.birth_dates else { return Ok((births, Rejected::default())) };
     let options = BirthDates::read_options(args.input.options());
@@ -78,19 +80,19 @@ fn read_birth_dates(args: &Args) -> anyhow::Result<(BirthDates, Rejected)> {
 fn write_list(
     args: &Args,
     births: &BirthDates,
-    patients: impl IntoIterator<Item = PatientStatus>,
-) -> io::Result<()> {
+    each_patient: impl FnOnce(&mut dyn FnMut(PatientStatus) -> Result<()>) -> Result<()>,
+) -> Result<()> {
     let mut out = buffered_stdout();
     let mut summary = ScreeningSummary::default();
     let mut matched = false;
     args.output.format.write_header::<Screening>(&mut out)?;
-    for patient in patients {
+    each_patient(&mut |patient| {
         let born = births.of(&patient.patient_id);
         matched |= born.is_some();
         let screening = screen(&patient, born, args.as_of);
         summary.add(&screening);
-        args.output.format.write(&mut out, &screening)?;
-    }
+        Ok(args.output.format.write(&mut out, &screening)?)
+    })?;
     out.flush()?;
     show_on_terminal(&summary);
     if !matched && !births.is_empty() {

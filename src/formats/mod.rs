@@ -4,6 +4,7 @@ mod birth_dates;
 mod date;
 mod decode;
 pub mod fhir;
+mod parallel;
 mod read;
 mod rejection;
 pub mod write;
@@ -11,6 +12,7 @@ pub mod write;
 pub use birth_dates::BirthDates;
 pub use date::{DateFormat, parse_date};
 pub use decode::{Column, Decoder, Layout, Mapping, Needs};
+pub use parallel::map_in_order;
 pub use read::{BadRow, InputFormat, PathPattern, Place, Progress, ReadOptions, Reader, Row};
 pub use rejection::Rejection;
 

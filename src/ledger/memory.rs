@@ -26,8 +26,13 @@ impl Ledger {
 
     /// Every patient's status at revision 1, in the order of their ids.
     pub fn into_statuses(self) -> impl Iterator<Item = PatientStatus> {
+        self.into_charts().into_iter().filter_map(|(id, mut chart)| chart.publish(&id))
+    }
+
+    /// Every patient's chart, in the order of their ids.
+    pub fn into_charts(self) -> Vec<(PatientId, Chart)> {
         let mut charts = Vec::from_iter(self.charts);
         charts.sort_unstable_by(|a, b| a.0.cmp(&b.0));
-        charts.into_iter().filter_map(|(patient_id, mut chart)| chart.publish(&patient_id))
+        charts
     }
 }

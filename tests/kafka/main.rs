@@ -3,6 +3,7 @@
 //! They start their own brokers with `scripts/kafka`, and fail if they cannot.
 
 mod checker;
+mod cohort;
 mod faults;
 mod harness;
 mod leaks;

@@ -161,7 +161,9 @@ impl Rejected {
     pub fn report(&mut self, fault: impl std::fmt::Display) {
         self.count += 1;
         if self.count <= SHOWN_ON_A_TERMINAL || !stderr().is_terminal() {
-            eprintln!("{fault}");
+            // One write, since standard error has no buffer.
+            let line = format!("{fault}\n");
+            eprint!("{line}");
         } else if self.count == SHOWN_ON_A_TERMINAL + 1 {
             eprintln!("More are rejected; to list them all, add 2> rejected.txt");
         }

@@ -1,13 +1,19 @@
-use std::io::{self, BufWriter, IsTerminal, StdoutLock, Write};
+use std::{
+    io::{self, BufWriter, IsTerminal, StdoutLock, Write},
+    iter,
+    num::NonZeroUsize,
+};
 
 use crate::{
     cohort::CohortSummary,
     domain::PatientStatus,
     formats::{
-        fhir,
+        fhir, map_in_order,
         write::{OutputFormat, write_json_line},
     },
 };
+
+const BATCH_PATIENTS: usize = 512;
 
 #[derive(clap::Args, Clone, Copy, Debug)]
 #[command(next_help_heading = "Output")]
@@ -61,12 +67,33 @@ pub struct StatusWriter {
 impl StatusWriter {
     pub fn write(&mut self, status: &PatientStatus) -> io::Result<()> {
         self.summary.add(status);
-        match self.records {
-            Some(format) => format.write(&mut self.out, status),
-            None => fhir::observations(status)
-                .iter()
-                .try_for_each(|observation| write_json_line(&mut self.out, observation)),
-        }
+        render(self.records, &mut self.out, status)
+    }
+
+    /// Works out and renders the statuses on `threads` threads, and writes them in order.
+    pub fn write_all<P: Send>(
+        &mut self,
+        patients: Vec<P>,
+        threads: NonZeroUsize,
+        status_of: impl Fn(P) -> Option<PatientStatus> + Sync,
+    ) -> io::Result<()> {
+        let mut patients = patients.into_iter();
+        let batches = iter::from_fn(|| {
+            let batch = Vec::from_iter(patients.by_ref().take(BATCH_PATIENTS));
+            (!batch.is_empty()).then_some(batch)
+        });
+        let records = self.records;
+        let work = |batch: Vec<P>| {
+            let statuses = Vec::from_iter(batch.into_iter().filter_map(&status_of));
+            let mut lines = Vec::new();
+            statuses.iter().try_for_each(|status| render(records, &mut lines, status))?;
+            io::Result::Ok((statuses, lines))
+        };
+        map_in_order(batches, threads, work, |batch| {
+            let (statuses, lines) = batch?;
+            statuses.iter().for_each(|status| self.summary.add(status));
+            self.out.write_all(&lines)
+        })
     }
 
     pub fn finish(mut self) -> io::Result<()> {
@@ -76,6 +103,17 @@ impl StatusWriter {
             eprintln!("Patients with no dated note on smoking, and so no Observation: {left_out}");
         }
         Ok(())
+    }
+}
+
+fn render(
+    records: Option<OutputFormat>,
+    out: &mut impl Write,
+    status: &PatientStatus,
+) -> io::Result<()> {
+    match records {
+        Some(format) => format.write(out, status),
+        None => fhir::observations(status).iter().try_for_each(|found| write_json_line(out, found)),
     }
 }
 

@@ -57,7 +57,7 @@ pub struct Hints {
 
 pub fn detect(mut window: Window, hints: Hints, names: &Names) -> Result<Splitter, Rejection> {
     loop {
-        window.fill()?;
+        window.fill(true)?;
         let head = &window.bytes()[..window.bytes().len().min(HEAD_BYTES)];
         if head.len() < 8 && !window.ended && !head.ends_with(b"\n") {
             continue;
@@ -145,13 +145,13 @@ fn json_opening(head: &[u8]) -> Option<Syntax> {
         (b'[', b'{') => Some(Syntax::JsonValues),
         (b'[', b']') if next.trim_ascii_end() == b"]" => Some(Syntax::JsonValues),
         (b'{', b'"') => {
-            // One broken line must not hide the lines after it, so only a first line that asks
-            // for more, followed by no new object, makes this a value that spans lines.
+            // A first line that was cut short must not hide the whole lines after it.
             let mut rows = lines(head, true).map(|(line, _)| line.trim_ascii());
-            let spans = matches!(rows.next()?.last(), Some(b'{' | b'[' | b','))
-                && rows.next().is_some_and(|second| {
-                    !second.starts_with(b"{") || head.trim_ascii_end().ends_with(b"]}")
-                });
+            let spans = match rows.next()?.last() {
+                Some(b'[') => true,
+                Some(b'{' | b',') => rows.next().is_some_and(|second| !second.starts_with(b"{")),
+                _ => false,
+            };
             Some(if spans { Syntax::JsonValues } else { Syntax::JsonLines })
         }
         _ => None,

@@ -3,7 +3,7 @@
 mod batches;
 mod cells;
 mod detect;
-mod parallel;
+
 mod parquet;
 mod plain;
 mod source;
@@ -21,7 +21,7 @@ pub use plain::PathPattern;
 pub use source::Progress;
 
 use self::batches::{Batch, Batches, Context};
-use super::{Column, Decoder, Layout, Needs, Rejection};
+use super::{Column, Decoder, Layout, Needs, Rejection, map_in_order};
 use crate::domain::Note;
 
 #[derive(Clone, Debug, Default)]
@@ -102,9 +102,7 @@ impl Reader {
             });
             (result, bad)
         };
-        parallel::map_in_order(&mut self.batches, threads, fold, |(result, bad)| {
-            deliver(result, bad)
-        })
+        map_in_order(&mut self.batches, threads, fold, |(result, bad)| deliver(result, bad))
     }
 }
 

@@ -20,6 +20,12 @@ pub enum Syntax {
     Text,
 }
 
+impl Syntax {
+    fn is_by_line(&self) -> bool {
+        matches!(self, Self::JsonLines | Self::TextLines)
+    }
+}
+
 /// Records in order, each with the line that it starts on.
 #[derive(Default)]
 pub struct Records {
@@ -79,7 +85,7 @@ impl Splitter {
             if !spans.is_empty() {
                 return Some(Records { bytes, spans });
             }
-            if let Err(error) = self.window.fill() {
+            if let Err(error) = self.window.fill(self.syntax.is_by_line()) {
                 self.stopped = true;
                 return Some(Records { bytes, spans: vec![(self.line.number, Err(error.into()))] });
             }
@@ -90,7 +96,9 @@ impl Splitter {
     fn cut_window(&mut self, spans: &mut Vec<(u64, Result<Range<usize>, Rejection>)>) -> usize {
         let mut at = 0;
         while at < self.window.bytes().len() && !self.stopped {
-            let length = match self.cut(at) {
+            let cut = self.cut(at);
+            let within_line = matches!(cut, Cut::Record(_)) && self.syntax.is_by_line();
+            let length = match cut {
                 Cut::Record(length) => {
                     spans.push((self.line.number, Ok(at..at + length)));
                     length
@@ -108,7 +116,9 @@ impl Splitter {
                     0
                 }
             };
-            self.line.pass(&self.window.bytes()[at..at + length]);
+            // A whole line holds no line end, so only its last byte needs a look.
+            let from = if within_line { at + length - 1 } else { at };
+            self.line.pass(&self.window.bytes()[from..at + length]);
             at += length;
         }
         at

@@ -115,6 +115,9 @@ fn json_may_be_an_array_or_span_lines() {
         assert_eq!(read("a.json", cut), [found(1), "1 invalid_json".into()]);
     }
     assert!(read("a.json", "[]\n").is_empty());
+    let bundle =
+        format!("{{\"resourceType\": \"Bundle\", \"entry\": [\n{{\"resource\": {NOTE}}}\n]\n}}");
+    assert_eq!(read("a.json", bundle), [found(1)]);
 }
 
 #[test]

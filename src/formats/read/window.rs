@@ -28,8 +28,9 @@ impl Window {
     }
 
     /// Waits for one read only, so that a slow sender is answered at once. Within a long record
-    /// it reads on until the window has doubled, so that scanning it again stays linear overall.
-    pub fn fill(&mut self) -> io::Result<()> {
+    /// it reads on until the window has doubled, so that scanning it again stays linear overall,
+    /// or, `by_line`, until a line is complete.
+    pub fn fill(&mut self, by_line: bool) -> io::Result<()> {
         let in_long_record = self.filled >= BATCH_BYTES / 2;
         if self.buffer.len() < (2 * self.filled).max(1) {
             self.buffer.resize((2 * self.filled).max(self.step), 0);
@@ -41,7 +42,7 @@ impl Window {
                 Err(error) if error.kind() == ErrorKind::Interrupted => continue,
                 Err(error) => return Err(error),
             }
-            if !in_long_record || self.bytes().ends_with(b"\n") {
+            if !in_long_record || by_line && self.bytes().ends_with(b"\n") {
                 break;
             }
         }
