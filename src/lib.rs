@@ -15,3 +15,4 @@ pub mod model;
 pub mod monitor;
 pub mod pipeline;
 pub mod store;
+pub mod text;

@@ -1,0 +1,185 @@
+//! Templates: checkboxes, tables, and answers that stand apart from their labels.
+
+use super::{Concept::*, Concepts, Term, Value, quantities::labelled_unit};
+
+const BOXES: Concepts = Concepts::of(&[Ticked, Unticked]);
+const ANSWERS: Concepts = Concepts::of(&[Yes, No, Now, Former, Quit, Unknown, Lifetime]);
+const LONGEST_LABEL: usize = 8;
+const WIDEST_TABLE: usize = 64;
+
+/// Leaves a form as if only the ticked options had been typed.
+pub(super) fn drop_unticked_options(terms: &mut Vec<Term>) {
+    // A filled circle is a tick beside empty ones, and otherwise a bullet.
+    let has_empty_boxes = terms.iter().any(|term| term.is(Unticked));
+    for circle in terms.iter_mut().filter(|term| term.is(Ticked) && term.is(LineBreak)) {
+        circle.concepts = if has_empty_boxes { Ticked.into() } else { LineBreak.into() };
+    }
+    if !terms.iter().any(|term| term.is(BOXES)) {
+        return;
+    }
+    let mut kept = Vec::with_capacity(terms.len());
+    for line in terms.split_inclusive(|term| term.is(LineBreak)) {
+        let (line, end) =
+            line.split_at(line.len() - usize::from(line[line.len() - 1].is(LineBreak)));
+        match line.iter().rfind(|term| !term.is(FullStop | Pause)) {
+            Some(last) if last.is(BOXES) && !line[0].is(BOXES) => keep_boxed_after(line, &mut kept),
+            _ => keep_boxed_before(line, &mut kept),
+        }
+        kept.extend(end);
+    }
+    *terms = kept;
+}
+
+fn keep_boxed_before(line: &[Term], kept: &mut Vec<Term>) {
+    for option in line.chunk_by(|_, next| !next.is(BOXES)) {
+        // The next question may follow on the same line.
+        let ends = option.iter().enumerate().position(|(at, term)| {
+            let label = term.is(Smoking | OtherHabit)
+                && option.get(at + 1).is_some_and(|next| next.is(Colon | Question));
+            at > 1 && (label || term.is(FullStop))
+        });
+        let (option, rest) = option.split_at(ends.unwrap_or(option.len()));
+        if option[0].is(BOXES) {
+            keep_option(&option[0], &option[1..], kept);
+        } else {
+            kept.extend(option);
+            // A label with no colon must not be read as a statement.
+            if rest.is_empty()
+                && option.len() < line.len()
+                && !option[option.len() - 1].is(Colon | Question | FullStop)
+            {
+                let end = option[option.len() - 1].end;
+                kept.push(Term::mark(Colon, end..end));
+            }
+        }
+        kept.extend(rest);
+    }
+}
+
+fn keep_boxed_after(line: &[Term], kept: &mut Vec<Term>) {
+    for option in line.split_inclusive(|term| term.is(BOXES)) {
+        let Some((tick, words)) = option.split_last().filter(|(last, _)| last.is(BOXES)) else {
+            kept.extend(option);
+            continue;
+        };
+        let start = match words {
+            [_, .., answer] if answer.is(Yes | No) && !answer.is(Smoking) => words.len() - 1,
+            [.., last] if last.is(Colon | Question) => words.len() - 1,
+            _ => words
+                .iter()
+                .rposition(|term| term.is(Colon | Question | FullStop))
+                .map_or(0, |at| at + 1),
+        };
+        if words.last().is_some_and(|last| last.is(Colon | Question)) {
+            // "Smoker: [x]"
+            kept.extend(words);
+            kept.extend(tick.is(Ticked).then_some(Term { concepts: Yes.into(), ..*tick }));
+            continue;
+        }
+        kept.extend(&words[..start]);
+        if start > 0 && !words[start - 1].is(Colon | Question | FullStop) {
+            kept.push(Term::mark(Colon, words[start].start..words[start].start));
+        }
+        keep_option(tick, &words[start..], kept);
+    }
+}
+
+fn keep_option(tick: &Term, option: &[Term], kept: &mut Vec<Term>) {
+    if let Some(first) = option.first().filter(|_| tick.is(Ticked)) {
+        if !kept.last().is_some_and(|last| last.is(Colon | Question)) {
+            kept.push(Term::mark(Contrast, first.start..first.start));
+        }
+        kept.extend(option);
+    }
+}
+
+/// Gives a bare number in a table the unit that heads its column.
+pub(super) fn read_table_cells(terms: &mut [Term]) {
+    let mut header: Vec<Vec<Term>> = Vec::new();
+    for row in terms
+        .split_mut(|term| term.is(LineBreak))
+        .filter(|row| row.iter().any(|term| term.is(Cell)))
+    {
+        if row.iter().any(|term| term.is(CountUnit | PackYears) && !term.is_quantity())
+            && row.iter().all(|term| {
+                term.number().is_none() && !term.is_quantity() && !term.is(ANSWERS.without(Quit))
+            })
+        {
+            header =
+                row.split(|term| term.is(Cell)).take(WIDEST_TABLE).map(<[Term]>::to_vec).collect();
+            row.iter_mut().for_each(|term| *term = Term::mark(Filler, term.span()));
+            continue;
+        }
+        for (cell, heading) in row.split_mut(|term| term.is(Cell)).zip(&header) {
+            let ([term], Some(first)) = (cell, heading.first()) else { continue };
+            if let Some((value, _)) =
+                term.number().and_then(|amount| labelled_unit(amount, heading))
+            {
+                term.value = value;
+                term.concepts |= first.concepts.without(Doubtful | Per | One | TimeUnit | Colon);
+            } else if term.time().is_some() && heading.iter().any(|word| word.is(Quit)) {
+                term.concepts |= Quit | Detail;
+            }
+        }
+    }
+}
+
+/// Rewrites "Tobacco - never", and a label with its answer on the next line, as "label: answer".
+pub(super) fn join_answers_to_labels(terms: &mut Vec<Term>) {
+    let mut written: usize = 0;
+    for read in 0..terms.len() {
+        let mut term = terms[read];
+        let (done, ahead) = (&terms[..written], &terms[read + 1..]);
+        let after_label = done.last().is_some_and(|last| last.is(Colon | Question));
+        if term.is(LineBreak) && ahead.first().is_some_and(|next| next.is(LineBreak)) {
+            continue;
+        } else if term.is(LineBreak) && is_answer(ahead) && !changes_topic(done, ahead) {
+            if after_label {
+                continue;
+            } else if ends_with_bare_topic(done) {
+                term.concepts = Colon.into();
+            }
+        } else if after_label && term.is(Pause | Dash | Cell | Colon | Question) {
+            continue;
+        } else if term.is(Dash | Cell) && ends_with_bare_topic(done) {
+            term.concepts = Colon.into();
+        }
+        terms[written] = term;
+        written += 1;
+    }
+    terms.truncate(written);
+}
+
+fn is_answer(line: &[Term]) -> bool {
+    let mut line = line
+        .iter()
+        .skip_while(|term| term.is(Dash | Pause))
+        .take(LONGEST_LABEL)
+        .take_while(|term| !term.is(LineBreak | FullStop));
+    let answers = line.next().is_some_and(|first| {
+        first.is(ANSWERS | Assertive | Degree)
+            || !matches!(first.value, Value::None | Value::Unit(_))
+    });
+    answers && !line.any(|term| term.is(Colon | Question | OtherHabit))
+}
+
+/// "Alcohol" on one line does not take "Smoker" on the next for its answer.
+fn changes_topic(before: &[Term], line: &[Term]) -> bool {
+    let label = before.iter().rev().find(|term| !term.is(Colon | Question));
+    label.is_some_and(|label| label.is(Vaping | Cannabis | Smokeless | OtherHabit))
+        && line.iter().take(3).any(|term| term.is(Smoking))
+}
+
+fn ends_with_bare_topic(terms: &[Term]) -> bool {
+    let is_topic = |term: &Term| term.is(Smoking | Vaping | Cannabis | Smokeless | OtherHabit);
+    let mut label =
+        terms.iter().rev().take(LONGEST_LABEL).take_while(|term| {
+            !term.is(LineBreak | FullStop | Colon | Pause | Dash | Cell | Contrast)
+        });
+    label.clone().any(is_topic)
+        && label.all(|term| {
+            (is_topic(term) || term.is(History | Filler | You | Tense | Detail))
+                && !term.is(ANSWERS | Negation)
+                && !term.is_quantity()
+        })
+}

@@ -1,0 +1,296 @@
+//! Joins numbers with their units: rates, pack-years, durations and ages.
+
+use super::{
+    Amount, Bound, CIGARETTES_PER_PACK, Concept::*, Concepts, DAYS_PER_YEAR, Term, Value, When,
+    numerals::YEARS,
+};
+
+/// What a joined term keeps of its parts: "one pack a day" still speaks of smoking.
+const DROPPED: Concepts = Concepts::of(&[
+    Number, Vague, Extra, One, MoreThan, LessThan, Plus, To, From, Per, TimeUnit, PerTime, Ago,
+    YearsOld, Colon, Dash, Or, And, Pause, No, Modal, Companion, Determiner, Until, Affirm, Yes,
+    Filler, Unfinished, Former,
+]);
+/// "Packs of Marlboro Lights a day."
+const WORDS_BEFORE_PER: usize = 4;
+/// More than this is a case of beer.
+const MOST_PACKS_A_DAY: f32 = 5.5;
+
+pub(super) fn join(terms: &[Term]) -> Vec<Term> {
+    let mut joined: Vec<Term> = Vec::with_capacity(terms.len());
+    let mut at = 0;
+    while at < terms.len() {
+        let rest = &terms[at..];
+        let may_start =
+            rest[0].value != Value::None || rest[0].is(MoreThan | LessThan | One | Age | PackYears);
+        let found = may_start
+            .then(|| {
+                age(rest)
+                    .or_else(|| measured(rest))
+                    .or_else(|| slot(rest))
+                    .or_else(|| uncounted(joined.last(), rest))
+            })
+            .flatten();
+        // "Between 17 and 34 years of age".
+        if let (Some((Value::Time(When::AtAge(last)), length)), [.., from, first, and]) =
+            (found, &joined[..])
+            && let Some(first_age) =
+                first.number().filter(|first| from.is(From) && and.is(And) && first.high < last)
+        {
+            let start = first.start;
+            joined.truncate(joined.len() - 2);
+            joined.push(Term { start, ..merge(&rest[..length], Value::Ages(first_age.low, last)) });
+            at += length;
+            continue;
+        }
+        match found {
+            Some((value, length)) => {
+                joined.push(merge(&rest[..length], value));
+                at += length;
+            }
+            None => {
+                joined.push(rest[0]);
+                at += 1;
+            }
+        }
+    }
+    joined
+}
+
+fn merge(parts: &[Term], value: Value) -> Term {
+    let mut term = Term::spanning(parts, value);
+    for part in parts {
+        term.concepts |= part.concepts.without(DROPPED);
+    }
+    term.rules = parts.iter().find(|part| part.is(Smoking)).and_then(|part| part.rules);
+    // A count per day settles what a "pack" is, unless it is a pack of something.
+    if term.is_quantity() && !parts.iter().any(Term::is_foreign) {
+        term.concepts = term.concepts.without(Doubtful);
+    }
+    if let Value::Number(amount)
+    | Value::Rate(amount)
+    | Value::PackYears(amount)
+    | Value::Duration(amount) = value
+        && amount.high == 0.0
+    {
+        term.concepts |= No;
+    }
+    term
+}
+
+fn is_at(terms: &[Term], at: usize, concepts: impl Into<Concepts>) -> bool {
+    terms.get(at).is_some_and(|term| term.is(concepts))
+}
+
+/// One figure, which may take several terms: "thirty five", "1 1/2".
+fn figure(terms: &[Term]) -> Option<(Amount, usize)> {
+    let first = terms.first()?;
+    if let Some(most) = first.unit(Vague) {
+        return Some((Amount::up_to(most), 1));
+    }
+    let read =
+        |term: &Term| term.number().or(term.unit(Number).or(term.unit(Extra)).map(Amount::exactly));
+    let (mut amount, mut length) = (read(first)?, 1);
+    while let Some(next) = terms.get(length).and_then(read) {
+        let fraction = next.high < 1.0 && amount.high >= 1.0 && amount.high.fract() == 0.0;
+        let units = first.is(Number)
+            && terms[length].is(Number)
+            && amount.high >= 20.0
+            && amount.high % 10.0 == 0.0;
+        if fraction && amount.low < amount.high {
+            amount.high += next.high;
+        } else if fraction || (units && next.high < 10.0) {
+            amount = amount.plus(next.high);
+        } else {
+            break;
+        }
+        length += 1;
+    }
+    Some((amount, length))
+}
+
+/// A figure or a range, with its "more than" or "less than".
+fn number(terms: &[Term]) -> Option<(Amount, usize)> {
+    let bound = match terms.first()? {
+        term if term.is(MoreThan) => Bound::AtLeast,
+        term if term.is(LessThan) => Bound::AtMost,
+        _ => Bound::Exact,
+    };
+    let mut length = usize::from(bound != Bound::Exact);
+    let article = || {
+        let before_unit = is_at(terms, length + 1, CountUnit | TimeUnit);
+        (is_at(terms, length, One) && is_at(terms, length, Determiner) && before_unit)
+            .then_some((Amount::exactly(1.0), 1))
+    };
+    let (mut amount, taken) = figure(&terms[length..]).or_else(article)?;
+    length += taken;
+    if is_at(terms, length, To | Dash | Or)
+        && let Some((high, taken)) = figure(&terms[length + 1..])
+        && high.low > amount.high
+        && (amount.low < 1900.0) == (high.low < 1900.0)
+    {
+        amount.high = high.high;
+        length += 1 + taken;
+    }
+    if is_at(terms, length, Plus)
+        && (terms[length].start == terms[length - 1].end
+            || is_at(terms, length + 1, PackYears | TimeUnit | CountUnit))
+    {
+        amount.bound = Bound::AtLeast;
+        length += 1;
+    } else if amount.bound == Bound::Exact {
+        amount.bound = bound;
+    }
+    Some((amount, length))
+}
+
+fn age(terms: &[Term]) -> Option<(Value, usize)> {
+    let skipped = 1 + usize::from(is_at(terms, 1, Colon));
+    let (amount, taken) = number(terms.get(skipped..).filter(|_| terms[0].is(Age))?)?;
+    let length = skipped + taken;
+    let years = terms.get(length).and_then(|term| term.unit(TimeUnit)) == Some(DAYS_PER_YEAR);
+    // "At" also leads up to rates and times, so it makes an age only of a bare number.
+    let other_unit = is_at(
+        terms,
+        length,
+        CountUnit | PackYears | Per | PerTime | TimeUnit | OtherUnit | Smoking | Colon,
+    );
+    if amount.bound == Bound::Vague
+        || !(3.0..110.0).contains(&amount.low)
+        || (other_unit && (terms[0].is(Loose) || !years))
+    {
+        return None;
+    }
+    let length = length + usize::from(years || is_at(terms, length, YearsOld));
+    if is_at(terms, length, To | Until) || (is_at(terms, length, And) && terms[0].is(From)) {
+        let from = length + 1 + usize::from(is_at(terms, length + 1, Age));
+        if let Some((last, taken)) =
+            figure(&terms[from..]).filter(|(last, _)| (amount.high..110.0).contains(&last.low))
+            && !is_at(terms, from + taken, TimeUnit | OtherUnit | CountUnit)
+        {
+            return Some((Value::Ages(amount.low, last.low), from + taken));
+        }
+    }
+    Some((ages(amount), length))
+}
+
+/// "Aged 15-16" is one moment; "aged 15-40" is a stretch.
+fn ages(amount: Amount) -> Value {
+    if amount.high - amount.low > 2.0 {
+        Value::Ages(amount.low, amount.high)
+    } else {
+        Value::Time(When::AtAge(amount.low))
+    }
+}
+
+/// A number and the unit after it, or the number alone.
+fn measured(terms: &[Term]) -> Option<(Value, usize)> {
+    let Some((amount, length)) = number(terms) else {
+        // "Pack-a-day smoker" needs no number, but the slot "pack/day: 2" has its own.
+        let one = terms[0].is(One) && terms[0].is(CountUnit) && slot(terms).is_none();
+        return with_unit(Amount::exactly(1.0), terms).filter(|_| one);
+    };
+    let is_year = amount.low >= f32::from(*YEARS.start());
+    match with_unit(amount, &terms[length..]).filter(|_| !is_year) {
+        Some((value, taken)) => Some((value, length + taken)),
+        None => (!terms[0].is(Determiner) || terms[0].is(Number))
+            .then_some((Value::Number(amount), length)),
+    }
+}
+
+/// "Years ago", "for years", "in the last year".
+fn uncounted(before: Option<&Term>, terms: &[Term]) -> Option<(Value, usize)> {
+    const SEVERAL: f32 = 8.0;
+    let follows = |concept| before.is_some_and(|term| term.is(concept));
+    let count = if follows(Within) { Amount::exactly(1.0) } else { Amount::up_to(SEVERAL) };
+    with_unit(count, terms)
+        .filter(|_| terms[0].is(TimeUnit) && (follows(For) || is_at(terms, 1, Ago)))
+}
+
+fn with_unit(amount: Amount, terms: &[Term]) -> Option<(Value, usize)> {
+    let dash = usize::from(is_at(terms, 0, Dash));
+    let unit = terms.get(dash)?;
+    let extra = terms.get(dash + 1).and_then(|term| term.unit(Extra));
+    let amount = amount.plus(extra.unwrap_or(0.0));
+    let length = dash + 1 + usize::from(extra.is_some());
+    if unit.is(PackYears) {
+        Some((Value::PackYears(amount), length))
+    } else if unit.is(YearsOld) {
+        Some((ages(amount), length))
+    } else if let Some(cigarettes) = unit.unit(CountUnit) {
+        let (days, taken) =
+            if unit.is(PerTime) { (1.0, 0) } else { period_after(&terms[length..], cigarettes)? };
+        let rate = amount.times(cigarettes / days);
+        (rate.low <= MOST_PACKS_A_DAY * CIGARETTES_PER_PACK)
+            .then_some((Value::Rate(rate), length + taken))
+    } else if let Some(days) = unit.unit(TimeUnit) {
+        let or_more = is_at(terms, length, Plus) && !is_at(terms, length, Yes);
+        let amount = if or_more { Amount { bound: Bound::AtLeast, ..amount } } else { amount };
+        let length = length + usize::from(or_more);
+        let ago = is_at(terms, length, Ago);
+        let value = if ago || unit.is(Ago) {
+            Value::Time(When::Ago(amount.times(days)))
+        } else {
+            Value::Duration(amount.times(days))
+        };
+        Some((value, length + usize::from(ago)))
+    } else {
+        let (days, taken) = period(&terms[dash..])?;
+        Some((Value::Rate(amount.times(1.0 / days)), dash + taken))
+    }
+}
+
+/// "A day", "weekly", "every 3 days": in days.
+fn period(terms: &[Term]) -> Option<(f32, usize)> {
+    if let Some(days) = terms.first()?.unit(PerTime) {
+        return (!terms[0].is(CountUnit)).then_some((days, 1));
+    }
+    let (count, taken) =
+        figure(&terms[1..]).filter(|_| !terms[0].is(And)).unwrap_or((Amount::exactly(1.0), 0));
+    let days = terms.get(1 + taken)?.unit(TimeUnit).filter(|_| terms[0].is(Per))?;
+    Some((days * count.figure()?, 2 + taken)).filter(|(days, _)| *days > 0.0)
+}
+
+fn period_after(terms: &[Term], cigarettes: f32) -> Option<(f32, usize)> {
+    // "Two packs for 20 years" can only mean a day.
+    if cigarettes == CIGARETTES_PER_PACK && is_at(terms, 0, For) {
+        return Some((1.0, 0));
+    }
+    let between = |term: &Term| {
+        term.is(Cigarette | Determiner)
+            || term.is_foreign()
+            || term.concepts.without(Unfinished | Companion) == Filler.into()
+    };
+    let reach = terms.iter().take(WORDS_BEFORE_PER).take_while(|term| between(term)).count();
+    (0..=reach).find_map(|at| period(&terms[at..]).map(|(days, taken)| (days, at + taken)))
+}
+
+/// A unit as the label of its number: "packs/day: 1.5".
+fn slot(terms: &[Term]) -> Option<(Value, usize)> {
+    let (_, label) = labelled_unit(Amount::exactly(1.0), terms)?;
+    let words = terms[label..]
+        .iter()
+        .take(2)
+        .take_while(|term| term.is(Filler | Smoking | History | Tense))
+        .count();
+    let colon = is_at(terms, label + words, Colon | Dash | Question);
+    let from = label + words + usize::from(colon);
+    let (amount, taken) = number(&terms[from..]).filter(|(amount, _)| amount.low < 1000.0)?;
+    let own_unit = is_at(terms, from + taken, OtherUnit | TimeUnit | CountUnit | PackYears | Per)
+        && slot_follows(&terms[from + taken..]).is_none();
+    // "PPD 12" is a skin test; "pack-years 12" can be nothing else.
+    if own_unit || !(colon || terms[0].is(PackYears) || label > 1) {
+        return None;
+    }
+    Some((labelled_unit(amount, terms)?.0, from + taken))
+}
+
+fn slot_follows(terms: &[Term]) -> Option<()> {
+    let (_, label) = labelled_unit(Amount::exactly(1.0), terms)?;
+    terms[label..].iter().take(2).any(|term| term.is(Colon)).then_some(())
+}
+
+/// What `amount` means under the unit that `terms` starts with.
+pub(super) fn labelled_unit(amount: Amount, terms: &[Term]) -> Option<(Value, usize)> {
+    with_unit(amount, terms).filter(|_| terms[0].is(CountUnit | PackYears | TimeUnit))
+}

@@ -1,0 +1,98 @@
+use std::ops::Range;
+
+use super::{Amount, Concept, Concepts, When};
+
+/// The lexicon's handle on the rules that a phrase belongs to.
+pub type RuleSet = u32;
+
+/// A phrase, amount or date, with what it means.
+#[derive(Clone, Copy, Debug)]
+pub struct Term {
+    pub concepts: Concepts,
+    /// Byte offsets into the note.
+    pub start: usize,
+    pub end: usize,
+    pub rules: Option<RuleSet>,
+    pub value: Value,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Value {
+    None,
+    /// The figure that the lexicon gives a phrase, such as the days in a time unit.
+    Unit(f32),
+    Number(Amount),
+    /// "6/12": months in a British note, but a date elsewhere. In days.
+    Shorthand(f32),
+    /// Cigarettes a day.
+    Rate(Amount),
+    PackYears(Amount),
+    /// In days.
+    Duration(Amount),
+    Time(When),
+    /// From one age to another.
+    Ages(f32, f32),
+    /// From one year to another.
+    Years(u16, u16),
+}
+
+impl Term {
+    pub fn mark(concept: Concept, at: Range<usize>) -> Self {
+        Self {
+            concepts: concept.into(),
+            start: at.start,
+            end: at.end,
+            rules: None,
+            value: Value::None,
+        }
+    }
+
+    /// Whether the term has any of `concepts`.
+    pub fn is(&self, concepts: impl Into<Concepts>) -> bool {
+        self.concepts.has(concepts)
+    }
+
+    /// A word that the lexicon does not list, and so about something other than smoking.
+    pub fn is_foreign(&self) -> bool {
+        (self.concepts == Concepts::NONE && self.value == Value::None)
+            || self.is(Concept::LookAlike | Concept::OtherSense | Concept::OtherUnit)
+    }
+
+    pub fn span(&self) -> Range<usize> {
+        self.start..self.end
+    }
+
+    pub fn number(&self) -> Option<Amount> {
+        match self.value {
+            Value::Number(amount) => Some(amount),
+            _ => None,
+        }
+    }
+
+    /// The lexicon's figure for this term, if it has `concept`.
+    pub fn unit(&self, concept: Concept) -> Option<f32> {
+        match self.value {
+            Value::Unit(figure) if self.is(concept) => Some(figure),
+            _ => None,
+        }
+    }
+
+    pub fn time(&self) -> Option<When> {
+        match self.value {
+            Value::Time(when) => Some(when),
+            _ => None,
+        }
+    }
+
+    /// An amount smoked, or a stretch of time.
+    pub fn is_quantity(&self) -> bool {
+        use Value::*;
+        matches!(self.value, Rate(_) | PackYears(_) | Duration(_) | Ages(..) | Years(..))
+    }
+
+    /// One term for all of `parts`, which means only its value.
+    pub(super) fn spanning(parts: &[Term], value: Value) -> Self {
+        let (start, end) = (parts[0].start, parts[parts.len() - 1].end);
+        Self { concepts: Concepts::NONE, start, end, rules: None, value }
+    }
+}
