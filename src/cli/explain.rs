@@ -1,18 +1,87 @@
-use std::process::ExitCode;
+use std::{fmt::Write, process::ExitCode};
 
-use super::args::ClassifierArgs;
-use crate::domain::Note;
+use chrono::NaiveDate;
+use console::style;
+
+use super::{args::ClassifierArgs, readable::colour};
+use crate::{
+    classify::{ExplainedSentence, Explanation},
+    domain::{Field, MAX_NOTE_BYTES, Note},
+};
 
 #[derive(clap::Args)]
 pub struct Args {
     /// The text to label
+    #[arg(allow_hyphen_values = true)]
     text: String,
+    /// The note's date, against which quit dates are resolved
+    #[arg(long, value_name = "YYYY-MM-DD")]
+    date: Option<NaiveDate>,
+    /// Read the text as the value of a form field
+    #[arg(long, value_parser = ["smoking", "tobacco_alcohol"])]
+    field: Option<String>,
     #[command(flatten)]
     classifier: ClassifierArgs,
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
-    let explanation = args.classifier.load()?.explain(&Note::of_text(&args.text));
-    println!("{}", explanation.document.label);
+    anyhow::ensure!(args.text.len() <= MAX_NOTE_BYTES, "the text is longer than a note may be");
+    let field: Option<Field> = serde_json::from_value(args.field.into())?;
+    let note = Note { date: args.date, field, ..Note::of_text(&args.text) };
+    print!("{}", report(&args.text, &args.classifier.load()?.explain(&note))?);
     Ok(ExitCode::SUCCESS)
+}
+
+fn report(text: &str, explanation: &Explanation) -> anyhow::Result<String> {
+    let document = &explanation.document;
+    let mut out = format!("{}\n", colour(document.label).bold().apply_to(document.label));
+    let products = serde_json::to_string(&document.other_products)?.replace(['[', ']', '"'], "");
+    for fact in [
+        document.never.then(|| "never smoked".to_owned()),
+        document.recently_quit.then(|| "has quit, but within --quit-months".to_owned()),
+        document.quit_date.map(|date| format!("quit date: {date}")),
+        document.pack_years.map(|figure| format!("pack-years: {figure}")),
+        (!products.is_empty()).then(|| format!("not counted as smoking: {products}")),
+        explanation.sentences.is_empty().then(|| "no sentence speaks of smoking".to_owned()),
+    ] {
+        fact.map(|fact| writeln!(out, "  {fact}")).transpose()?;
+    }
+    for sentence in &explanation.sentences {
+        writeln!(out, "\n  {}", highlighted(text, sentence))?;
+        writeln!(
+            out,
+            "    {} by {}",
+            colour(sentence.label).apply_to(sentence.label),
+            sentence.rule
+        )?;
+        for (feature, weight) in &sentence.features {
+            writeln!(out, "    {}", style(format!("{weight:+.2} {}", printable(feature))).dim())?;
+        }
+    }
+    Ok(out)
+}
+
+/// The deciding words in colour or, where there is none, in brackets.
+fn highlighted(text: &str, sentence: &ExplainedSentence) -> String {
+    let mut shown = String::new();
+    let mut at = sentence.span.start;
+    for cue in sentence
+        .cues
+        .iter()
+        .filter(|cue| cue.start >= sentence.span.start && cue.end <= sentence.span.end)
+    {
+        let words = printable(&text[cue.clone()]);
+        shown += &printable(&text[at..cue.start]);
+        shown += &match console::colors_enabled() {
+            true => colour(sentence.label).bold().underlined().apply_to(words).to_string(),
+            false => format!("[{words}]"),
+        };
+        at = cue.end;
+    }
+    shown + &printable(&text[at..sentence.span.end])
+}
+
+/// A note must not be able to move the cursor or retitle the terminal.
+fn printable(text: &str) -> String {
+    text.replace(char::is_control, " ")
 }

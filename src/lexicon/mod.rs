@@ -1,14 +1,99 @@
-//! Loads and checks `lexicons/LANG/`.
+//! Loads and checks `lexicons/LANG/`, and finds its phrases in text.
+
+mod files;
+mod gate;
+mod pattern;
+mod phrases;
+mod tagger;
+mod vocabulary;
 
 use std::path::Path;
 
+use anyhow::Context;
+
+pub use files::Rule;
+use gate::Gate;
+use phrases::Phrases;
+use vocabulary::Vocabulary;
+
+use crate::text::{Concepts, Term};
+
+/// How many unlisted words may stand between a negation and what it negates.
+#[derive(Clone, Copy, Debug)]
+pub struct Reach {
+    /// When the negation comes first: "denies ... tobacco".
+    pub forward: usize,
+    /// When it is an answer: "tobacco ... none".
+    pub backward: usize,
+}
+
+impl Default for Reach {
+    fn default() -> Self {
+        Self { forward: 3, backward: 0 }
+    }
+}
+
+/// A language's rules, compiled for matching.
 pub struct Lexicon {
     pub language: String,
+    /// The default of `--quit-months`.
+    pub quit_months: u32,
+    pub negation_reach: Reach,
+    rules: Vec<Rule>,
+    vocabulary: Vocabulary,
+    phrases: Phrases,
+    gate: Gate,
+    fingerprint: [u8; 32],
 }
 
 impl Lexicon {
     /// The shipped lexicon of `language`, with the rules in `site` on top.
-    pub fn load(language: &str, _site: Option<&Path>) -> anyhow::Result<Self> {
-        Ok(Self { language: language.to_owned() })
+    pub fn load(language: &str, site: Option<&Path>) -> anyhow::Result<Self> {
+        let source = files::load(language, site)?;
+        let mut vocabulary = Vocabulary::default();
+        let mut phrases = Phrases::default();
+        for (index, rule) in source.rules.iter().enumerate() {
+            phrases.add(rule, index, &mut vocabulary).with_context(|| rule.origin())?;
+        }
+        vocabulary.add_misspellings(&source.misspelt, &source.plain_letters);
+        let gate = Gate::new(&source.stems, phrases.keyword_phrases(), &vocabulary)?;
+        let lexicon = Self {
+            language: language.to_owned(),
+            quit_months: source.quit_months,
+            negation_reach: source.negation_reach,
+            rules: source.rules,
+            vocabulary,
+            phrases,
+            gate,
+            fingerprint: source.fingerprint,
+        };
+        Ok(lexicon)
+    }
+
+    pub fn rules(&self) -> &[Rule] {
+        &self.rules
+    }
+
+    /// Changes whenever any of the lexicon's files does.
+    pub fn fingerprint(&self) -> [u8; 32] {
+        self.fingerprint
+    }
+
+    /// The rules that `term` matched.
+    pub fn rules_of(&self, term: &Term) -> impl Iterator<Item = &Rule> {
+        let indices = term.rules.map_or(&[][..], |set| &self.phrases.meaning(set).rules);
+        indices.iter().map(|&index| &self.rules[index])
+    }
+
+    /// The rule that gave `term` one of `concepts`, or else any of its rules.
+    pub fn rule_for(&self, term: &Term, concepts: Concepts) -> Option<&Rule> {
+        self.rules_of(term)
+            .find(|rule| rule.concepts().has(concepts))
+            .or_else(|| self.rules_of(term).next())
+    }
+
+    /// The byte offsets of the words that make a passage worth reading.
+    pub fn keywords(&self, text: &str) -> Vec<usize> {
+        self.gate.keywords(text, &self.vocabulary)
     }
 }

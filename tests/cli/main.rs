@@ -1,6 +1,7 @@
 //! Tests of the binary that need no broker.
 
 mod classify;
+mod explain;
 mod input;
 mod learning;
 mod patients;

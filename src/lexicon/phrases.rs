@@ -1,0 +1,126 @@
+//! All phrases as one tree of words, for longest-match lookup.
+
+use anyhow::ensure;
+use rustc_hash::FxHashMap;
+
+use super::{
+    Rule,
+    pattern::{self, Choices},
+    vocabulary::{Vocabulary, Word},
+};
+use crate::text::{Concept, Concepts, RuleSet};
+
+/// A phrase with one of these opens the keyword gate.
+const KEYWORDS: Concepts =
+    Concepts::of(&[Concept::Smoking, Concept::Vaping, Concept::Cannabis, Concept::Smokeless]);
+
+type Node = RuleSet;
+const ROOT: Node = 0;
+
+#[derive(Default)]
+pub struct Meaning {
+    pub concepts: Concepts,
+    pub value: Option<f32>,
+    pub rules: Vec<usize>,
+    from_site: bool,
+    /// The node before this one, and the word that leads here.
+    parent: (Node, Word),
+}
+
+pub struct Phrases {
+    edges: FxHashMap<(Node, Word), Node>,
+    nodes: Vec<Meaning>,
+}
+
+impl Default for Phrases {
+    fn default() -> Self {
+        Self { edges: FxHashMap::default(), nodes: vec![Meaning::default()] }
+    }
+}
+
+impl Phrases {
+    pub fn add(
+        &mut self,
+        rule: &Rule,
+        index: usize,
+        vocabulary: &mut Vocabulary,
+    ) -> anyhow::Result<()> {
+        let plain = rule.phrases.iter().map(|phrase| (phrase, None));
+        for (phrase, value) in
+            plain.chain(rule.values.iter().map(|(phrase, value)| (phrase, Some(*value))))
+        {
+            for node in self.grow(&pattern::parse(phrase)?, vocabulary) {
+                let meaning = &mut self.nodes[node as usize];
+                // Rules that share a phrase add up, but a site's meaning replaces the shipped one.
+                if rule.from_site && !meaning.from_site {
+                    *meaning =
+                        Meaning { from_site: true, parent: meaning.parent, ..Meaning::default() };
+                }
+                ensure!(
+                    value.is_none() || meaning.value.is_none_or(|known| Some(known) == value),
+                    "`{phrase}` already has another value"
+                );
+                meaning.concepts |= rule.concepts();
+                meaning.value = meaning.value.or(value);
+                meaning.rules.push(index);
+            }
+        }
+        Ok(())
+    }
+
+    /// Adds every form of a phrase, and returns the nodes where they end.
+    fn grow(&mut self, positions: &[Choices], vocabulary: &mut Vocabulary) -> Vec<Node> {
+        let mut ends = vec![ROOT];
+        for choices in positions {
+            let mut next = Vec::with_capacity(ends.len() * choices.len());
+            for tokens in choices {
+                let words: Vec<Word> = tokens.iter().map(|token| vocabulary.add(token)).collect();
+                next.extend(
+                    ends.iter()
+                        .map(|&end| words.iter().fold(end, |node, &word| self.child(node, word))),
+                );
+            }
+            ends = next;
+        }
+        ends
+    }
+
+    fn child(&mut self, node: Node, word: Word) -> Node {
+        *self.edges.entry((node, word)).or_insert_with(|| {
+            self.nodes.push(Meaning { parent: (node, word), ..Meaning::default() });
+            self.nodes.len() as Node - 1
+        })
+    }
+
+    pub fn meaning(&self, phrase: RuleSet) -> &Meaning {
+        &self.nodes[phrase as usize]
+    }
+
+    /// The longest phrase that `words` starts with, and the position given for its last word.
+    pub fn longest(
+        &self,
+        words: impl Iterator<Item = (usize, Option<Word>)>,
+    ) -> Option<(RuleSet, usize)> {
+        let (mut node, mut longest) = (ROOT, None);
+        for (position, word) in words {
+            let Some(&next) = word.and_then(|word| self.edges.get(&(node, word))) else { break };
+            node = next;
+            if !self.meaning(node).rules.is_empty() {
+                longest = Some((node, position));
+            }
+        }
+        longest
+    }
+
+    /// A phrase's words, last first.
+    pub fn words(&self, phrase: RuleSet) -> impl Iterator<Item = Word> + Clone {
+        let parent = |&(node, _): &(Node, Word)| (node != ROOT).then(|| self.meaning(node).parent);
+        std::iter::successors(Some(self.meaning(phrase).parent), parent).map(|(_, word)| word)
+    }
+
+    /// The words of each phrase that must open the keyword gate.
+    pub fn keyword_phrases(&self) -> impl Iterator<Item = impl Iterator<Item = Word> + Clone> {
+        let keywords = (0..).zip(&self.nodes).filter(|(_, meaning)| meaning.concepts.has(KEYWORDS));
+        keywords.map(|(phrase, _)| self.words(phrase))
+    }
+}

@@ -1,0 +1,132 @@
+use std::{fs, path::Path};
+
+use smokestream::{
+    classify::{Classifier, Settings},
+    domain::{Label, Note},
+};
+
+use crate::{ENGLISH, SWEDISH};
+
+fn with_site(language: &str, rules: &str) -> anyhow::Result<Classifier> {
+    let folder = tempfile::tempdir()?;
+    fs::write(folder.path().join("site.toml"), rules)?;
+    Classifier::load(&Settings {
+        language: language.into(),
+        lexicon: Some(folder.path().into()),
+        ..Settings::default()
+    })
+}
+
+fn decided(classifier: &Classifier, text: &str) -> (Label, String) {
+    let labelled = classifier.label(&Note::of_text(text));
+    (
+        labelled.document.label,
+        labelled.sentences.first().map(|first| first.rule.clone()).unwrap_or_default(),
+    )
+}
+
+#[test]
+fn every_shipped_rule_passes_its_example() {
+    for classifier in [&*ENGLISH, &*SWEDISH] {
+        let rules = classifier.lexicon().rules();
+        let failed: Vec<_> = rules
+            .iter()
+            .filter_map(|rule| classifier.check_example(rule).err())
+            .map(|error| format!("{error:#}"))
+            .collect();
+        assert!(rules.len() > 50 && failed.is_empty(), "{}", failed.join("\n"));
+    }
+}
+
+#[test]
+fn the_documented_site_rules_work_and_change_the_classifier_id() {
+    let page = include_str!("../../docs/lexicons.md");
+    let rules = page.split("```toml\n").nth(1).unwrap().split("```").next().unwrap();
+    let site = with_site("en", rules).unwrap();
+    assert_eq!(decided(&ENGLISH, "Off the darts since 2004.").0, Label::Unknown);
+    assert_eq!(
+        decided(&site, "Off the darts since 2004."),
+        (Label::PastSmoker, "site.off_the_darts".into())
+    );
+    assert_eq!(decided(&site, "Ten durries a day.").0, Label::CurrentSmoker);
+    assert_ne!(site.id(), ENGLISH.id());
+}
+
+#[test]
+fn a_site_can_disable_a_rule_or_give_a_phrase_another_meaning() {
+    assert_eq!(decided(&ENGLISH, "Hookah daily.").0, Label::CurrentSmoker);
+    for rules in [
+        "[[rule]]\nid = 'smoking.other_forms'\ndisabled = true",
+        "[[rule]]\nid = 'site.herbal'\nmeans = ['look_alike']\nphrases = ['hookah']\nexample = 'Hookah.'",
+        "[[rule]]\nid = 'smoking.other_forms'\nmeans = ['smoking']\nphrases = ['cheroot']\nexample = 'Cheroot.'",
+    ] {
+        assert_eq!(
+            decided(&with_site("en", rules).unwrap(), "Hookah daily.").0,
+            Label::Unknown,
+            "{rules}"
+        );
+    }
+}
+
+#[test]
+fn a_bad_rule_is_refused_with_its_file_and_id() {
+    for (body, cause) in [
+        (
+            "means = ['smocking']\nphrases = ['durry']\nexample = 'durry'",
+            "unknown variant `smocking`",
+        ),
+        ("means = ['smoking']\nphrase = ['durry']\nexample = 'durry'", "unknown field `phrase`"),
+        ("means = ['smoking']\nphrases = ['durry']", "needs an `example`"),
+        ("means = ['smoking']\nphrases = ['durry']\nexample = 'none here'", "none of its phrases"),
+        (
+            "means = ['smoking']\nphrases = ['durry']\nexample = 'No durry.'\nlabel = 'smoker'",
+            "labelled non_smoker",
+        ),
+        ("means = ['smoking']\nphrases = ['a||b']\nexample = 'a'", "empty alternative"),
+        ("means = ['smoking']\nphrases = ['durry?']\nexample = 'durry'", "no required word"),
+        ("means = ['number']\nphrases = ['score']\nexample = 'score'", "use `values`"),
+        ("disabled = true", "cannot be disabled"),
+    ] {
+        let error = with_site("en", &format!("[[rule]]\nid = 'site.bad'\n{body}")).err().unwrap();
+        let message = format!("{error:#}");
+        assert!(
+            message.contains("site.toml, rule `site.bad`") && message.contains(cause),
+            "{message}"
+        );
+    }
+}
+
+#[test]
+fn a_new_language_takes_only_files() {
+    let rules = "
+        [[rule]]
+        id = 'smokes'
+        means = ['smoking', 'now']
+        phrases = ['raucht']
+        example = 'Er raucht.'
+        [[rule]]
+        id = 'not'
+        means = ['no']
+        phrases = ['nicht']
+        example = 'Er raucht nicht.'";
+    let german = with_site("de", rules).unwrap();
+    assert_eq!(decided(&german, "Sie raucht."), (Label::CurrentSmoker, "smokes".into()));
+    assert_eq!(decided(&german, "Sie raucht nicht."), (Label::NonSmoker, "not".into()));
+    let missing = Classifier::load(&Settings { language: "de".into(), ..Settings::default() });
+    assert!(missing.err().unwrap().to_string().contains("use en or sv"));
+}
+
+#[test]
+fn the_2009_lexicon_behaves_as_the_paper_describes() {
+    let lexicon = Some(Path::new(env!("CARGO_MANIFEST_DIR")).join("lexicons/en-2009"));
+    let cascade = Classifier::load(&Settings { lexicon, ..Settings::default() }).unwrap();
+    assert_eq!(
+        decided(&cascade, "She does not smoke."),
+        (Label::NonSmoker, "negation.before".into())
+    );
+    assert_eq!(decided(&cascade, "Tobacco: no, quit 10 years ago.").1, "model.sentence");
+    // The paper's own failure: the keyword is more than seven words from its negation.
+    let long_list = "She denies hx of heart problems, chest pain, drug use, falls, smoking.";
+    assert_eq!(decided(&cascade, long_list).1, "model.sentence");
+    assert_eq!(decided(&ENGLISH, long_list).0, Label::NonSmoker);
+}

@@ -1,0 +1,42 @@
+use smokestream::domain::{Label, Note};
+
+use crate::{ENGLISH, dated, load};
+
+#[test]
+fn offsets_count_code_points() {
+    let text = "Temp 37°C 🙂. Café owner; quit smoking in 2001. Well.";
+    let labelled = ENGLISH.label(&dated(text));
+    let [sentence] = &labelled.sentences[..] else { panic!("{:?}", labelled.sentences) };
+    let cited: String = text.chars().take(sentence.end).skip(sentence.start).collect();
+    assert_eq!((&*cited, &*sentence.rule), ("Café owner; quit smoking in 2001.", "quit.verbs"));
+}
+
+#[test]
+fn context_changes_sentence_labels_and_the_highest_wins() {
+    let labelled =
+        ENGLISH.label(&dated("Father smokes. Patient smokes 1 ppd. Quit in 2001. Denies cigars."));
+    let labels: Vec<_> = labelled.sentences.iter().map(|sentence| sentence.label).collect();
+    assert_eq!(labels, [Label::Unknown, Label::PastSmoker, Label::PastSmoker, Label::NonSmoker]);
+    assert_eq!(labelled.document.label, Label::PastSmoker);
+}
+
+#[test]
+fn evidence_stays_small_however_many_sentences_there_are() {
+    let labelled = ENGLISH.label(&dated(&"Smokes daily. ".repeat(2000)));
+    assert_eq!((labelled.sentences.len(), labelled.document.evidence.len()), (2000, 3));
+}
+
+#[test]
+fn a_deleted_note_is_unknown() {
+    let labelled = ENGLISH.label(&Note { deleted: true, ..dated("Smokes daily.") });
+    assert_eq!((labelled.document.label, labelled.sentences.len()), (Label::Unknown, 0));
+}
+
+#[test]
+fn quit_months_moves_the_limit_and_the_classifier_id() {
+    let note = dated("Quit smoking 18 months ago.");
+    let (none, two_years) = (load("en", Some(0)), load("en", Some(24)));
+    assert_eq!(none.label(&dated("Quit smoking yesterday.")).document.label, Label::PastSmoker);
+    assert_eq!(two_years.label(&note).document.label, Label::CurrentSmoker);
+    assert_ne!(none.id(), two_years.id());
+}
