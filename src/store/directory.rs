@@ -125,10 +125,14 @@ impl StateDir {
     }
 
     pub fn check_free_space(&self) -> Result<()> {
+        self.check_room_for(MIN_FREE_BYTES)
+    }
+
+    pub(super) fn check_room_for(&self, bytes: u64) -> Result<()> {
         let disk = rustix::fs::statvfs(&self.path)?;
         let free = disk.f_bavail.saturating_mul(disk.f_frsize);
         ensure!(
-            free >= MIN_FREE_BYTES,
+            free >= bytes,
             "the disk that holds {} is full ({} MiB free); free some space or move --state-dir, \
              and start again: nothing is lost",
             self.path.display(),

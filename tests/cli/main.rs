@@ -2,6 +2,7 @@
 
 mod classify;
 mod explain;
+mod demo;
 mod input;
 mod learning;
 mod patients;

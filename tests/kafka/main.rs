@@ -9,5 +9,6 @@ mod harness;
 mod leaks;
 mod random_faults;
 mod security;
+mod service;
 mod training;
 mod workload;

@@ -1,6 +1,7 @@
 mod corrections;
 mod recount;
 mod statuses;
+mod stored;
 
 use super::*;
 use crate::domain::{DocumentLabel, Label};

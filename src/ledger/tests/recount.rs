@@ -61,7 +61,7 @@ fn messages(random: &mut fastrand::Rng) -> Vec<Message> {
         let [patient, other] = if random.bool() { ["a", "b"] } else { ["b", "a"] };
         let label = DocumentLabel {
             date: NaiveDate::from_ymd_opt(2020, 1, random.u32(..9)),
-            version: (number % 2 == 0).then(|| random.u64(..3)),
+            version: number.is_multiple_of(2).then(|| random.u64(..3)),
             never: label == Label::NonSmoker && random.bool(),
             recently_quit: label == Label::CurrentSmoker && random.bool(),
             pack_years: (label.has_smoked() && random.bool()).then(|| random.u8(..5).into()),

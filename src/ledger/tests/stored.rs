@@ -1,0 +1,49 @@
+//! The ledger topic's records, as format 1 wrote them.
+
+use super::*;
+use crate::ledger::record::{Record, Stamp, Unreadable};
+
+fn examples() -> [Record; 3] {
+    let label = DocumentLabel {
+        date: "2024-03-01".parse().ok(),
+        version: Some(2),
+        recently_quit: true,
+        pack_years: Some(30.5),
+        quit_date: "2023-12".parse().ok(),
+        ..note("p1", "n9", Label::CurrentSmoker)
+    };
+    let mut chart = Chart::default();
+    let Ok(row) = chart.row("n9", &NothingStored);
+    row.merge(Claim::new(&label, Kind::MovedIn, Origin { replay: 4, ..live(3, 120, 1_700) }));
+    let row = row.clone();
+    chart.publish(&label.patient_id);
+    let stamp = Stamp {
+        lineage: 5,
+        next_input: 300,
+        label_partitions: 12,
+        status_partitions: 6,
+        counted_live: true,
+    };
+    [
+        Record::Row { patient_id: "p1".into(), note_id: "n9".into(), row },
+        Record::Published { patient_id: "p1".into(), published: chart.published.unwrap() },
+        Record::Stamp(stamp),
+    ]
+}
+
+#[test]
+fn reads_and_writes_format_1() {
+    let fixture = include_str!("../../../tests/fixtures/ledger-v1.json");
+    let stored: [(String, Vec<u8>); 3] = serde_json::from_str(fixture).unwrap();
+    for ((key, value), record) in stored.into_iter().zip(examples()) {
+        assert_eq!(Record::decode(key.as_bytes(), &value).as_ref(), Ok(&record));
+        assert_eq!(record.encode(), (key.into_bytes(), value));
+    }
+}
+
+#[test]
+fn tells_a_newer_format_from_a_stray_record() {
+    assert_eq!(Record::decode(b"[]", &[2, 0]), Err(Unreadable::Newer(2)));
+    assert_eq!(Record::decode(b"[]", b"{}"), Err(Unreadable::Foreign));
+    assert_eq!(Record::decode(b"p1", &[1, 0]), Err(Unreadable::Foreign));
+}

@@ -1,0 +1,72 @@
+//! `backfill` and `replay`.
+
+use super::*;
+
+#[test]
+fn a_backfill_resumes_after_a_crash_at_any_step_and_is_harmless_twice() {
+    let deployment = deploy("backfill");
+    let _instance = serve(&deployment, &[note("live", "n", PAST)]);
+    let history = [many_notes(999), vec![note("live", "n", CURRENT)]].concat();
+    let file = write_notes(&deployment, "history.jsonl", &history);
+    for step in ["sent", "offsets-sent", "committed"] {
+        let mut backfill = deployment.command("backfill");
+        backfill
+            .arg(&file)
+            .args(["--rate", "1000"])
+            .env("FAULT_CRASH_AT", format!("backfill.{step}:2"));
+        assert_eq!(backfill.output().unwrap().status.code(), None, "no crash at {step}");
+    }
+    let summary = run(&deployment, "backfill history.jsonl --wait", 0);
+    assert_says(&summary, "Resuming after 400 notes");
+    assert_says(&summary, "Loaded 600 notes");
+    assert_eq!(deployment.statuses().len(), 101);
+    assert_eq!(deployment.statuses()["live"]["status"], "past_smoker");
+    assert_eq!(deployment.read("document-labels").len(), 1_001);
+    assert_eq!(deployment.broker.read(&deployment.notes_topic).len(), 1);
+
+    let published = deployment.read("patient-status").len();
+    assert_says(&run(&deployment, "backfill history.jsonl", 0), "already loaded");
+    assert_says(&run(&deployment, "backfill history.jsonl --again --wait", 0), "Loaded 1,000");
+    assert_eq!(deployment.read("patient-status").len(), published);
+}
+
+#[test]
+fn a_corrected_file_replaces_its_earlier_load_and_reports_its_bad_rows() {
+    let deployment = deploy("corrected");
+    write_notes(&deployment, "history.jsonl", &[note("b", "n", PAST), note("a", "n", CURRENT)]);
+    run(&deployment, "backfill history.jsonl", 0);
+    write_notes(&deployment, "history.jsonl", &[note("a", "n", NEVER), json!({"text": "?"})]);
+    assert_says(&run(&deployment, "backfill history.jsonl", 3), "history.jsonl:2");
+    let _instance = serve(&deployment, &[]);
+    assert_eq!(deployment.statuses()["a"]["status"], "non_smoker");
+}
+
+#[test]
+fn a_replay_counts_the_labels_that_change_and_a_dry_run_publishes_none() {
+    let deployment = deploy("replay");
+    let fields = |note, other| with(note, "corrected", other);
+    let notes = [
+        fields(note("a", "n", CURRENT), PAST),
+        fields(note("b", "n", NEVER), NEVER),
+        fields(with(note("c", "n", CURRENT), "version", 1), PAST),
+        fields(with(note("c", "n", NEVER), "version", 2), NEVER),
+    ];
+    let _instance = serve(&deployment, &notes);
+
+    let preview = run(&deployment, "replay --map text=corrected --dry-run", 0);
+    assert_says(&preview, "1 of 4 notes would change label");
+    assert_says(&preview, "current_smoker -> past_smoker");
+    assert_says(&run(&deployment, "replay --map text=corrected --from 2999-01-01", 0), "0 of 0");
+    assert_eq!(deployment.read("document-labels").len(), 4);
+
+    let report = run(&deployment, "replay --map text=corrected --from 1h --wait", 0);
+    assert_says(&report, "1 of 4 notes changed label");
+    let statuses =
+        deployment.statuses().into_values().map(|s| json!([s["status"], s["revision"] == 1]));
+    assert_eq!(
+        Vec::from_iter(statuses)[..2],
+        [json!(["past_smoker", false]), json!(["non_smoker", true])]
+    );
+    assert_eq!(deployment.statuses()["c"]["status"], "non_smoker");
+    assert_says(&run(&deployment, "replay --map text=corrected --dry-run", 0), "0 of 4");
+}
