@@ -41,7 +41,11 @@ fn the_service_agrees_with_the_offline_commands_and_publishes_nothing_twice() {
     instance.stop();
     for entry in WalkDir::new(deployment.state_dir("a")) {
         let entry = entry.unwrap();
-        assert_eq!(entry.metadata().unwrap().permissions().mode() & 0o077, 0, "{entry:?}");
+        assert_eq!(
+            fs::metadata(entry.path()).unwrap().permissions().mode() & 0o077,
+            0,
+            "{entry:?}"
+        );
     }
 }
 
