@@ -144,7 +144,7 @@ fn connect(cluster: &Cluster, fetch_wait_ms: &str) -> Result<BaseConsumer> {
     Ok(config.create()?)
 }
 
-fn starting_at(
+pub(super) fn starting_at(
     topic: &str,
     starts: impl IntoIterator<Item = (i32, i64)>,
 ) -> Result<TopicPartitionList> {

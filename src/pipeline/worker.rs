@@ -11,7 +11,7 @@ use anyhow::{Result, bail, ensure};
 
 use super::{faults, service::Shared};
 use crate::{
-    kafka::{self, Batch, Bookmark, Change, GroupCommit, Member, Transaction, Writer},
+    kafka::{self, Batch, Bookmark, Change, GroupCommit, Intake, Membership, Transaction, Writer},
     monitor::{Pulse, Role},
 };
 
@@ -48,7 +48,8 @@ pub trait Stage {
 pub struct Worker<'a> {
     shared: &'a Shared,
     role: Role,
-    member: Member,
+    membership: Membership,
+    intake: Intake,
     writer: Writer,
     /// Owned, with the committed offset still to be asked for.
     unsettled: Vec<i32>,
@@ -59,17 +60,26 @@ impl<'a> Worker<'a> {
     pub fn join(shared: &'a Shared, role: Role, topic: &str) -> Result<Self> {
         let cluster = &shared.deployment.cluster;
         let writer = Writer::new(cluster, &format!("{}.{}", role.as_str(), shared.instance_id))?;
-        let member = Member::join(cluster, role.as_str(), topic)?;
-        Ok(Self { shared, role, member, writer, unsettled: Vec::new(), preparing: VecDeque::new() })
+        let membership = Membership::join(cluster, role.as_str(), topic)?;
+        let intake = Intake::new(cluster, role.as_str(), topic)?;
+        Ok(Self {
+            shared,
+            role,
+            membership,
+            intake,
+            writer,
+            unsettled: Vec::new(),
+            preparing: VecDeque::new(),
+        })
     }
 
     pub fn run<S: Stage>(mut self, mut stage: S, pulse: &Pulse) -> Result<()> {
         let (role, mut was_ready) = (S::ROLE.as_str(), false);
         while !self.shared.is_stopping() {
             let outcome = self.turn(&mut stage);
-            let ready = outcome.is_ok() && self.member.has_joined() && !self.is_preparing();
+            let ready = outcome.is_ok() && self.membership.has_joined() && !self.is_preparing();
             if ready && !was_ready {
-                tracing::info!(role, partitions = self.member.partitions().len(), "serving");
+                tracing::info!(role, partitions = self.intake.partitions().len(), "serving");
             }
             was_ready = ready;
             pulse.beat(ready);
@@ -85,18 +95,18 @@ impl<'a> Worker<'a> {
     }
 
     fn turn(&mut self, stage: &mut impl Stage) -> Result<()> {
-        // Polling comes first and always: a member that does not poll holds up its whole group.
+        // First and always, since a member that does not answer holds up its whole group.
+        self.follow_group(stage)?;
         let wait = if self.is_preparing() { Duration::ZERO } else { POLL_WAIT };
-        let committed = self.member.poll(wait).and_then(|batch| {
+        let committed = self.intake.poll(&self.membership, wait).and_then(|batch| {
             if batch.next.is_empty() { Ok(()) } else { stage.commit(batch, &mut self.writer) }
         });
-        self.follow_group(stage)?;
         if committed.is_err() {
             self.rewind(stage)?;
             return committed;
         }
         stage.tidy(false)?;
-        for (partition, lag) in self.member.lags() {
+        for (partition, lag) in self.intake.lags() {
             self.shared.monitor.metrics.set_lag(self.role, partition, lag);
         }
         self.writer.settle()?;
@@ -108,11 +118,12 @@ impl<'a> Worker<'a> {
     }
 
     fn follow_group(&mut self, stage: &mut impl Stage) -> Result<()> {
-        for change in self.member.changes() {
+        for change in self.membership.changes()? {
             tracing::debug!(role = self.role.as_str(), ?change, "the group has rebalanced");
             match change {
                 Change::Assigned(partition) => self.unsettled.push(partition),
                 Change::Revoked(partition) | Change::Lost(partition) => {
+                    self.intake.stop(partition)?;
                     self.unsettled.retain(|&other| other != partition);
                     self.preparing.retain(|&(other, _)| other != partition);
                     self.shared.monitor.metrics.released(self.role, partition);
@@ -128,7 +139,8 @@ impl<'a> Worker<'a> {
     fn rewind(&mut self, stage: &mut impl Stage) -> Result<()> {
         self.shared.monitor.metrics.aborted(self.role);
         self.writer.reset();
-        for partition in self.member.stop_reading() {
+        for partition in self.intake.partitions() {
+            self.intake.stop(partition)?;
             stage.release(partition, false)?;
             self.unsettled.push(partition);
         }
@@ -137,7 +149,7 @@ impl<'a> Worker<'a> {
 
     fn prepare(&mut self, stage: &mut impl Stage) -> Result<()> {
         if !self.unsettled.is_empty() {
-            let mut bookmarks = self.member.bookmarks(self.unsettled.iter().copied())?;
+            let mut bookmarks = self.membership.bookmarks(self.unsettled.iter().copied())?;
             self.preparing.extend(self.unsettled.drain(..).map(|p| (p, bookmarks.remove(&p))));
         }
         let deadline = Instant::now() + PREPARE_SLICE;
@@ -145,7 +157,7 @@ impl<'a> Worker<'a> {
             && Instant::now() < deadline
         {
             if let Some(offset) = stage.prepare(*partition, bookmark.as_ref(), deadline)? {
-                self.member.read_from(*partition, offset)?;
+                self.intake.start(*partition, offset)?;
                 self.preparing.pop_front();
             }
         }

@@ -1,25 +1,23 @@
-//! A member of a consumer group, which reads a partition only once told where to start.
+//! Reads a role's partitions in batches.
 
 use std::{
     cell::{Cell, RefCell},
     collections::BTreeMap,
     mem,
+    sync::Mutex,
     time::{Duration, Instant},
 };
 
 use anyhow::{Context, Result};
 use rdkafka::{
-    Offset,
-    consumer::{BaseConsumer, Consumer},
+    ClientContext, Offset, Statistics,
+    consumer::{BaseConsumer, Consumer, ConsumerContext},
     error::{KafkaError, RDKafkaErrorCode},
 };
 
 use super::{
-    Bookmark, Bookmarks, Change, Cluster, GroupCommit, Message,
-    cluster::REQUEST_TIMEOUT,
-    failure,
-    group::{fetch_bookmarks, partition_list},
-    rebalance::Listener,
+    Bookmark, Cluster, GroupCommit, Membership, Message, failure, group::partition_list,
+    reader::starting_at,
 };
 
 const BATCH_MESSAGES: usize = 10_000;
@@ -30,8 +28,8 @@ const LINGER: Duration = Duration::from_millis(10);
 /// idle group shows a lag, and their expiry looks like lost input.
 const IDLE_COMMIT_EVERY: Duration = Duration::from_millis(500);
 
-pub struct Member {
-    consumer: BaseConsumer<Listener>,
+pub struct Intake {
+    consumer: BaseConsumer<Ends>,
     topic: String,
     reading: RefCell<BTreeMap<i32, Progress>>,
     last_batch: Cell<Instant>,
@@ -55,19 +53,15 @@ impl Progress {
 pub struct Batch<'a> {
     pub messages: Vec<Message<'a>>,
     pub next: BTreeMap<i32, i64>,
-    member: &'a Member,
+    owner: &'a Membership,
 }
 
-impl Member {
-    pub fn join(cluster: &Cluster, group: &str, topic: &str) -> Result<Self> {
-        let consumer: BaseConsumer<Listener> = (cluster.connection)
+impl Intake {
+    pub fn new(cluster: &Cluster, group: &str, topic: &str) -> Result<Self> {
+        let consumer = (cluster.connection)
             .consumer(&[
                 ("group.id", &cluster.name(group)),
-                ("partition.assignment.strategy", "cooperative-sticky"),
                 ("auto.offset.reset", "error"),
-                // A crashed instance keeps its partitions for this long.
-                ("session.timeout.ms", "8000"),
-                ("heartbeat.interval.ms", "1000"),
                 ("fetch.wait.max.ms", "100"),
                 ("fetch.queue.backoff.ms", "10"),
                 ("fetch.max.bytes", "16777216"),
@@ -75,25 +69,21 @@ impl Member {
                 ("topic.metadata.refresh.interval.ms", "30000"),
                 ("statistics.interval.ms", "2000"),
             ])
-            .create_with_context(Listener::default())?;
-        consumer.subscribe(&[topic])?;
+            .create_with_context(Ends::default())?;
         let last_batch = Cell::new(Instant::now());
         Ok(Self { consumer, topic: topic.to_owned(), reading: RefCell::default(), last_batch })
     }
 
-    pub fn has_joined(&self) -> bool {
-        self.consumer.context().heard().membership.is_some()
+    pub fn start(&mut self, partition: i32, offset: i64) -> Result<()> {
+        self.consumer.incremental_assign(&starting_at(&self.topic, [(partition, offset)])?)?;
+        self.reading.get_mut().insert(partition, Progress { next: offset, uncommitted: true });
+        Ok(())
     }
 
-    /// Fails after a short wait if a former owner's transaction is still open.
-    pub fn bookmarks(&self, partitions: impl IntoIterator<Item = i32>) -> Result<Bookmarks> {
-        fetch_bookmarks(&self.consumer, &self.topic, partitions, Duration::from_secs(2))
-    }
-
-    pub fn read_from(&self, partition: i32, offset: i64) -> Result<()> {
-        self.consumer.resume(&partition_list(&self.topic, [partition]))?;
-        self.consumer.seek(&self.topic, partition, Offset::Offset(offset), REQUEST_TIMEOUT)?;
-        self.reading.borrow_mut().insert(partition, Progress { next: offset, uncommitted: true });
+    pub fn stop(&mut self, partition: i32) -> Result<()> {
+        if self.reading.get_mut().remove(&partition).is_some() {
+            self.consumer.incremental_unassign(&partition_list(&self.topic, [partition]))?;
+        }
         Ok(())
     }
 
@@ -102,35 +92,20 @@ impl Member {
         self.reading.borrow().keys().copied().collect()
     }
 
-    /// Pauses the partitions being read, and names them.
-    pub fn stop_reading(&self) -> Vec<i32> {
-        let partitions = Vec::from_iter(self.reading.take().into_keys());
-        // Should this fail, `poll` drops what is fetched.
-        _ = self.consumer.pause(&partition_list(&self.topic, partitions.iter().copied()));
-        partitions
-    }
-
-    /// The changes of ownership since the last call.
-    pub fn changes(&self) -> Vec<Change> {
-        mem::take(&mut self.consumer.context().heard().changes)
-    }
-
     /// How many offsets each partition being read is behind.
     pub fn lags(&self) -> Vec<(i32, i64)> {
-        let (heard, reading) = (self.consumer.context().heard(), self.reading.borrow());
-        reading.iter().filter_map(|(p, at)| Some((*p, heard.ends.get(p)? - at.next))).collect()
+        let ends = self.consumer.context().0.lock().expect("never held across a panic");
+        self.reading
+            .borrow()
+            .iter()
+            .filter_map(|(p, at)| Some((*p, ends.get(p)? - at.next)))
+            .collect()
     }
 
-    /// The next batch, which must be committed before the next call, or `stop_reading` called.
-    pub fn poll(&self, wait: Duration) -> Result<Batch<'_>> {
+    /// The next batch. Unless it is committed, every partition must be stopped and started again.
+    pub fn poll<'a>(&'a self, owner: &'a Membership, wait: Duration) -> Result<Batch<'a>> {
         let mut messages = self.collect(wait)?;
         let mut reading = self.reading.borrow_mut();
-        for change in &self.consumer.context().heard().changes {
-            let (Change::Assigned(partition)
-            | Change::Revoked(partition)
-            | Change::Lost(partition)) = change;
-            reading.remove(partition);
-        }
         messages.retain(|message| {
             let progress = reading.get_mut(&message.partition());
             progress.map(|progress| progress.advance(message.offset() + 1)).is_some()
@@ -150,7 +125,7 @@ impl Member {
                 }
             }
         }
-        Ok(Batch { messages, next, member: self })
+        Ok(Batch { messages, next, owner })
     }
 
     fn collect(&self, wait: Duration) -> Result<Vec<Message<'_>>> {
@@ -181,7 +156,7 @@ fn is_out_of_range(error: &KafkaError) -> bool {
 }
 
 impl Batch<'_> {
-    /// Leaves the messages from `length` on uncommitted. The member must not be polled again.
+    /// Leaves the messages from `length` on uncommitted, and so counts as a failed commit.
     pub fn truncate(&mut self, length: usize) {
         for message in self.messages.drain(length..).rev() {
             self.next.insert(message.partition(), message.offset());
@@ -190,11 +165,21 @@ impl Batch<'_> {
 
     /// The batch's offsets, each with its partition's memo.
     pub fn offsets(&self, memo: impl Fn(i32) -> String) -> Result<GroupCommit> {
-        let membership = self.member.consumer.context().heard().membership.clone();
-        let membership =
-            membership.ok_or(KafkaError::Rebalance(RDKafkaErrorCode::AssignmentLost))?;
-        let bookmarks =
-            self.next.iter().map(|(&p, &offset)| (p, Bookmark { offset, memo: memo(p) }));
-        GroupCommit::new(&self.member.topic, &bookmarks.collect(), membership)
+        let bookmark = |(&p, &offset)| (p, Bookmark { offset, memo: memo(p) });
+        self.owner.commit(&self.next.iter().map(bookmark).collect())
     }
 }
+
+/// Where each partition's committed records ended at the last fetch.
+#[derive(Default)]
+struct Ends(Mutex<BTreeMap<i32, i64>>);
+
+impl ClientContext for Ends {
+    fn stats(&self, statistics: Statistics) {
+        let partitions = statistics.topics.values().flat_map(|topic| topic.partitions.values());
+        let ends = partitions.map(|partition| (partition.partition, partition.ls_offset)).collect();
+        *self.0.lock().expect("never held across a panic") = ends;
+    }
+}
+
+impl ConsumerContext for Ends {}
