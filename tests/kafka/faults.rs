@@ -16,6 +16,11 @@ pub const LABELLER_STEPS: [&str; 3] =
 pub const AGGREGATOR_STEPS: [&str; 4] =
     ["aggregator.sent", "aggregator.offsets-sent", "aggregator.committed", "aggregator.stored"];
 
+/// The fourth pass of a step: an instance's first few commits may hold only offsets.
+pub fn in_traffic(step: &str) -> String {
+    format!("{step}:4")
+}
+
 /// What becomes of a state directory while its instance is down.
 #[derive(Clone, Copy, Debug)]
 pub enum Disk {
@@ -75,7 +80,7 @@ fn crash_at_each(steps: &[&str], disk: Disk, prefix: &str) {
     let (deployment, mut workload) = with_history(Broker::shared(), prefix);
     for step in steps {
         let mut instance =
-            deployment.start_with("a", |run| run.env("FAULT_CRASH_AT", format!("{step}:2")));
+            deployment.start_with("a", |run| run.env("FAULT_CRASH_AT", in_traffic(step)));
         feed_until(&deployment, &mut workload, step, || instance.has_crashed());
         disk.befall(&deployment, "a");
     }
@@ -108,12 +113,12 @@ fn an_aggregator_killed_at_each_step_recovers_from_an_old_copy_of_its_state() {
 #[test]
 fn the_checker_catches_sled_being_written_before_the_commit() {
     let (deployment, mut workload) = with_history(Broker::shared(), "out-of-order");
-    workload.send(&deployment, 1000);
-    workload.finish(&deployment);
     let mut broken = deployment.start_with("a", |run| {
-        run.env("FAULT_STORE_BEFORE_COMMIT", "1").env("FAULT_CRASH_AT", "aggregator.sent")
+        run.env("FAULT_STORE_BEFORE_COMMIT", "1")
+            .env("FAULT_CRASH_AT", in_traffic("aggregator.sent"))
     });
-    eventually("the crash", || broken.has_crashed());
+    feed_until(&deployment, &mut workload, "the crash", || broken.has_crashed());
+    workload.finish(&deployment);
     let _instance = deployment.start("a");
     deployment.wait_until_idle();
     let found = violations(&deployment, &workload, Allow::default());
@@ -127,7 +132,8 @@ fn an_owner_frozen_past_its_session_commits_nothing_after_the_handover() {
     let steps =
         ["labeller.sent", "aggregator.sent", "aggregator.offsets-sent", "aggregator.committed"];
     for step in steps {
-        let mut owner = deployment.start_with("a", |run| run.env("FAULT_FREEZE_AT", step));
+        let mut owner =
+            deployment.start_with("a", |run| run.env("FAULT_FREEZE_AT", in_traffic(step)));
         feed_until(&deployment, &mut workload, step, || owner.is_frozen());
         let mut heir = deployment.start("b");
         workload.send(&deployment, 300);
@@ -200,8 +206,8 @@ fn a_restore_survives_a_crash_and_instances_that_join_and_leave() {
 fn the_service_outlives_a_broker_killed_in_the_middle_of_a_commit() {
     let broker = Broker::start(free_ports(2), &[]);
     let (deployment, mut workload) = with_history(&broker, "broker-killed");
-    let mut held =
-        deployment.start_with("a", |run| run.env("FAULT_FREEZE_AT", "aggregator.offsets-sent:3"));
+    let mut held = deployment
+        .start_with("a", |run| run.env("FAULT_FREEZE_AT", in_traffic("aggregator.offsets-sent")));
     let mut running = deployment.start("b");
     feed_until(&deployment, &mut workload, "a commit is under way", || held.is_frozen());
     broker.kill();

@@ -11,7 +11,7 @@ use rustix::process::Signal;
 
 use crate::{
     checker::{Allow, settle_and_check},
-    faults::{AGGREGATOR_STEPS, Disk, LABELLER_STEPS},
+    faults::{AGGREGATOR_STEPS, Disk, LABELLER_STEPS, in_traffic},
     harness::{Broker, Deployment, Instance, eventually, free_ports, succeed},
     workload::Workload,
 };
@@ -144,7 +144,8 @@ fn inflict(
         Fault::KillInCommit => {
             instance.kill();
             let step = rng.choice([&LABELLER_STEPS[..], &AGGREGATOR_STEPS].concat()).unwrap();
-            *instance = deployment.start_with(name, |run| run.env("FAULT_CRASH_AT", step));
+            *instance =
+                deployment.start_with(name, |run| run.env("FAULT_CRASH_AT", in_traffic(step)));
             return;
         }
         Fault::KillAll => instances.iter_mut().for_each(Instance::kill),

@@ -46,7 +46,7 @@ impl Stage for Aggregator<'_> {
         let transaction = writer.begin(fold.records())?;
         fold.send(&transaction, self.shared)?;
         if faults::store_before_commit() {
-            self.shelf.save_uncommitted()?;
+            self.shelf.save_all()?;
         }
 
         // 3. Add the input offsets, which the broker refuses if a partition has another owner.

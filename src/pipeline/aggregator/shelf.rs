@@ -163,16 +163,6 @@ impl<'a> Shelf<'a> {
         Ok(())
     }
 
-    /// See `faults::store_before_commit`.
-    pub fn save_uncommitted(&mut self) -> Result<()> {
-        for held in self.held.values_mut() {
-            if let Phase::Serving { stamp, committed: Some(committed), .. } = &mut held.phase {
-                committed.stamp = *stamp;
-            }
-        }
-        self.save_all()
-    }
-
     fn discard(&mut self, partition: i32) -> Result<()> {
         self.held.remove(&partition);
         self.state.remove(partition)
