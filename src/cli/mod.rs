@@ -143,4 +143,25 @@ mod tests {
         }
         root.debug_assert();
     }
+
+    #[test]
+    fn the_example_configurations_are_valid() {
+        let manual =
+            [include_str!("../../docs/configuration.md"), include_str!("../../docs/security.md")];
+        let blocks = manual.iter().flat_map(|page| page.split("```toml").skip(1));
+        let config_map = include_str!("../../deploy/kubernetes/config.yaml");
+        for example in blocks.map(|block| block.split("```").next().unwrap()).chain([
+            include_str!("../../deploy/smokestream.toml"),
+            config_map.split_once(": |").unwrap().1,
+        ]) {
+            let file = tempfile::NamedTempFile::new().unwrap();
+            std::fs::write(&file, example).unwrap();
+            let line =
+                vec!["smokestream".into(), "run".into(), "--config".into(), file.path().into()];
+            let matches = config::parse(Cli::command(), line, &Default::default()).unwrap().matches;
+            let cluster =
+                args::ClusterArgs::from_arg_matches(matches.subcommand().unwrap().1).unwrap();
+            crate::kafka::connection::Connection::new(&cluster.brokers, &cluster.kafka).unwrap();
+        }
+    }
 }

@@ -5,6 +5,7 @@ mod explain;
 mod demo;
 mod input;
 mod learning;
+mod operation;
 mod patients;
 mod screen;
 mod support;
