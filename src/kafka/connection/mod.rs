@@ -68,7 +68,9 @@ impl Connection {
             .set("client.id", "smokestream")
             .set("allow.auto.create.topics", "false")
             .set("socket.keepalive.enable", "true")
-            .set("reconnect.backoff.max.ms", "2000");
+            .set("reconnect.backoff.max.ms", "2000")
+            // Bootstrapping anew skips that backoff: in an outage, 20 attempts a second per client.
+            .set("metadata.recovery.strategy", "none");
         for (name, value) in defaults {
             config.set(property::canonical(name), *value);
         }

@@ -102,6 +102,7 @@ impl Broker {
     pub fn client(&self) -> ClientConfig {
         let mut config = ClientConfig::new();
         config.set("bootstrap.servers", &self.address).set("reconnect.backoff.max.ms", "500");
+        config.set("metadata.recovery.strategy", "none");
         config
     }
 

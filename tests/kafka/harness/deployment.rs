@@ -4,7 +4,7 @@ use std::{
     path::{Path, PathBuf},
     process::Command,
     thread,
-    time::Duration,
+    time::{Duration, Instant},
 };
 
 use rdkafka::{
@@ -15,7 +15,7 @@ use rdkafka::{
 use serde_json::Value;
 use tempfile::TempDir;
 
-use super::{Broker, Instance, Record, eventually};
+use super::{Broker, Instance, PATIENCE, Record, eventually};
 
 /// One prefix on a broker, with its notes topic and a scratch directory.
 pub struct Deployment<'a> {
@@ -145,19 +145,31 @@ impl<'a> Deployment<'a> {
 
     /// Whether everything on the notes topic has been labelled, and every label counted.
     pub fn is_idle(&self) -> bool {
-        let caught_up = |group, topic: &str| {
-            let ends = Broker::ends(group, topic)?;
-            let committed = Broker::committed(group, topic, ends.len())?;
-            committed.iter().zip(&ends).all(|(at, end)| at >= end).then_some(())
-        };
-        caught_up(&self.labeller_group, &self.notes_topic)
-            .and_then(|()| caught_up(&self.aggregator_group, &self.topic("document-labels")))
-            .is_some()
+        self.caught_up().is_ok()
+    }
+
+    fn caught_up(&self) -> Result<(), String> {
+        let labels = self.topic("document-labels");
+        for (group, topic) in
+            [(&self.labeller_group, &self.notes_topic), (&self.aggregator_group, &labels)]
+        {
+            let ends = Broker::ends(group, topic).ok_or(format!("{topic} is away"))?;
+            let committed = Broker::committed(group, topic, ends.len())
+                .ok_or(format!("the group of {topic} is away"))?;
+            if committed.iter().zip(&ends).any(|(at, end)| at < end) {
+                return Err(format!("{topic} ends at {ends:?} and is read to {committed:?}"));
+            }
+        }
+        Ok(())
     }
 
     #[track_caller]
     pub fn wait_until_idle(&self) {
-        eventually("the service has caught up", || self.is_idle());
+        let deadline = Instant::now() + PATIENCE;
+        while let Err(behind) = self.caught_up() {
+            assert!(Instant::now() < deadline, "the service did not catch up: {behind}");
+            thread::sleep(Duration::from_millis(100));
+        }
     }
 
     /// A number that grows whenever an aggregator commits.
