@@ -10,7 +10,7 @@ use std::{
     },
 };
 
-use anyhow::Context;
+use anyhow::{Context, anyhow};
 use encoding_rs::{Encoding, UTF_8};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::read::MultiGzDecoder;
@@ -79,9 +79,13 @@ pub fn list(paths: &[PathBuf]) -> anyhow::Result<Vec<Source>> {
         let walk = WalkDir::new(given).follow_links(true);
         let walk = walk.sort_by(|a, b| a.file_name().cmp(b.file_name())).into_iter();
         for entry in walk.filter_entry(|entry| entry.depth() == 0 || !is_clutter(entry.path())) {
-            let cannot_read = || format!("cannot read {}", given.display());
-            let entry = entry.map_err(io::Error::from).with_context(cannot_read)?;
-            let metadata = std::fs::metadata(entry.path()).with_context(cannot_read)?;
+            let entry = entry.map_err(|error| {
+                let cause =
+                    error.io_error().map_or("a link leads in a circle".into(), ToString::to_string);
+                anyhow!("cannot read {}: {cause}", error.path().unwrap_or(given).display())
+            })?;
+            let metadata = std::fs::metadata(entry.path())
+                .with_context(|| format!("cannot read {}", entry.path().display()))?;
             let (path, found_in_folder) = (entry.path(), entry.depth() > 0);
             if metadata.is_file() || !(metadata.is_dir() || found_in_folder) {
                 let base = if found_in_folder { given } else { shared };
