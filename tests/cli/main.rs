@@ -1,8 +1,8 @@
 //! Tests of the binary that need no broker.
 
 mod classify;
-mod explain;
 mod demo;
+mod explain;
 mod input;
 mod learning;
 mod operation;

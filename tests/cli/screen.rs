@@ -56,3 +56,21 @@ fn the_list_can_be_a_table() {
     let rows = Vec::from_iter(csv::Reader::from_reader(table.as_bytes()).records().flatten());
     assert_eq!((&rows[1][2], &rows[1][3]), ("cannot_be_judged", "birth_date | pack_years"));
 }
+
+#[test]
+fn amounts_and_quit_dates_in_the_notes_decide() {
+    let notes = "patient_id,note_id,date,text
+1,a,2025-01-10,Current smoker with a 30 pack-year history.
+2,b,2025-01-10,\"Former smoker, quit in 2005.\"
+3,c,2025-01-10,Never smoked.
+";
+    let folder = Folder::new();
+    folder.write("notes.csv", notes).write("born.csv", "id,dob\n1,1960\n2,1960\n3,1960\n");
+    let ran = folder.run(&format!("{SCREEN} --birth-dates born.csv")).ok();
+    let expected = [
+        r#"meets ["aged 64 or 65","30 pack-years","smoking on 2025-01-10"]"#,
+        r#"does_not_meet ["quit 2005, over 15 years ago"]"#,
+        r#"does_not_meet ["never smoked"]"#,
+    ];
+    assert_eq!(ran.pick(&["/result", "/reasons"]), expected);
+}

@@ -21,7 +21,7 @@ const FAULTS = {
     valueQuantity: undefined,
     valueString: "yes",
   },
-  "a malformed id": { id: "not an id" },
+  "a malformed time": { effectiveDateTime: "1 March 2024" },
 };
 
 function issues(resource) {
@@ -45,6 +45,8 @@ let checks = 0;
 for (const observation of observations) {
   assert.deepEqual(observation.meta.profile, [profile.url]);
   assert.deepEqual(issues(observation), []);
+  // The validator does not check the form of a resource's own id.
+  assert.match(observation.id, /^[A-Za-z0-9.-]{1,64}$/);
   for (const [name, fault] of Object.entries(FAULTS)) {
     const refused = issues({ ...observation, ...fault }).some((i) => i.severity === "error");
     assert.ok(refused, `the validator accepted an Observation with ${name}`);

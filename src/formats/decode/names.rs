@@ -215,7 +215,14 @@ pub fn same_name(a: &str, b: &str) -> bool {
 
 /// Makes "Patient ID", "patientId" and "patient_id" one name.
 fn fold(name: &str) -> String {
-    let mut folded = name.to_lowercase();
-    folded.retain(|c| !c.is_whitespace() && !matches!(c, '_' | '-' | '.' | '\u{feff}'));
+    let kept = |c: &char| !c.is_whitespace() && !matches!(c, '_' | '-' | '.' | '\u{feff}');
+    let mut folded = String::with_capacity(name.len());
+    for c in name.chars().filter(kept) {
+        if c.is_ascii() {
+            folded.push(c.to_ascii_lowercase())
+        } else {
+            folded.extend(c.to_lowercase())
+        }
+    }
     folded
 }

@@ -22,8 +22,10 @@ impl<'a> RawCell<'a> {
     pub fn text(self, separator: u8) -> Result<Cow<'a, str>, Rejection> {
         let text = str::from_utf8(self.bytes).map_err(|_| Rejection::NotUtf8)?;
         Ok(match self.quoted {
-            true if text.contains('"') => text.replace("\"\"", "\"").into(),
-            false if separator == b'\t' && text.contains('\\') => unescape(text).into(),
+            true if memchr(b'"', self.bytes).is_some() => text.replace("\"\"", "\"").into(),
+            false if separator == b'\t' && memchr(b'\\', self.bytes).is_some() => {
+                unescape(text).into()
+            }
             _ => text.into(),
         })
     }

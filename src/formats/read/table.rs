@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 
+use memchr::memchr;
+
 use super::cells::{self, RawCell};
 use crate::formats::{
     Rejection,
@@ -31,7 +33,7 @@ impl Header {
     /// Reads `line` as a header, with the separator that gives the most known names.
     pub fn guess(line: &[u8], names: &Names) -> Option<Self> {
         let present =
-            SEPARATORS.into_iter().rev().filter(|&sep| sep == b',' || line.contains(&sep));
+            SEPARATORS.into_iter().rev().filter(|&sep| sep == b',' || memchr(sep, line).is_some());
         let readings = present.filter_map(|separator| Self::read(line, separator, names));
         readings.max_by_key(|header| (header.wanted.len(), header.width))
     }
@@ -41,8 +43,8 @@ impl Header {
         let width = cells.iter().rposition(|cell| !is_blank(cell))? + 1;
         let mut wanted = Vec::new();
         for (position, cell) in cells.iter().enumerate() {
-            let name = String::from_utf8_lossy(cell.bytes.trim_ascii());
-            wanted.extend(names.targets(&name).map(|target| (position, target)));
+            let Ok(name) = str::from_utf8(cell.bytes.trim_ascii()) else { continue };
+            wanted.extend(names.targets(name).map(|target| (position, target)));
         }
         let padded = cells.get(1).is_some_and(|cell| cell.bytes.starts_with(b" "));
         Some(Self { separator, line: line.to_vec(), width, wanted, padded })
