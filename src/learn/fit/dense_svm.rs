@@ -9,8 +9,8 @@ use crate::domain::Label;
 
 /// The kernel of this many rows takes 64 MB.
 const MAX_ROWS: usize = 4_000;
-/// The kernel takes rows × rows × features multiplications: this many take several seconds.
-const MAX_MULTIPLICATIONS: f64 = 6e10;
+/// The kernel takes rows × rows × features multiplications: this many take about a minute.
+const MAX_MULTIPLICATIONS: f64 = 3e10;
 
 pub fn can_reach(data: &Dataset) -> bool {
     let rows = data.rows.len();

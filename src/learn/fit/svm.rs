@@ -28,7 +28,7 @@ impl Solver {
         }
     }
 
-    /// linfa-svm where it finishes in seconds, and the sparse solver above that.
+    /// linfa-svm where it finishes in about a minute, and the sparse solver above that.
     pub fn for_size(data: &Dataset) -> Self {
         if dense_svm::can_reach(data) { Self::Linfa } else { Self::Sparse }
     }
