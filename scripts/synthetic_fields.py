@@ -23,7 +23,9 @@ class Words:
     def __init__(self, rng: random.Random, count: int) -> None:
         self.rng = rng
         self.words = ["".join(rng.choices(SYLLABLES, k=4)) for _ in range(count)]
-        self.cumulative = list(itertools.accumulate(1 / rank for rank in range(1, count + 1)))
+        self.cumulative = list(
+            itertools.accumulate(1 / rank for rank in range(1, count + 1))
+        )
 
     def draw(self, count: int = 1) -> list[str]:
         return self.rng.choices(self.words, cum_weights=self.cumulative, k=count)
@@ -43,7 +45,11 @@ class Fields:
         # Word order matters: a negation counts only just before a cue.
         if label == "non_smoker" and rng.random() < 0.5:
             cue = self.negations.draw() + self.cues["current_smoker"].draw()
-        words = self.filler.draw(rng.randint(0, 4)) + cue + self.filler.draw(rng.randint(1, 5))
+        words = (
+            self.filler.draw(rng.randint(0, 4))
+            + cue
+            + self.filler.draw(rng.randint(1, 5))
+        )
         if rng.random() < 0.1:
             words += self.negations.draw()
         return " ".join(words), rng.choice(labels) if rng.random() < NOISE else label
@@ -59,7 +65,9 @@ def write(path: Path, rows: Iterable[tuple[str, str, int]]) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--rows", type=int, default=85_509, help="distinct training rows")
+    parser.add_argument(
+        "--rows", type=int, default=85_509, help="distinct training rows"
+    )
     args = parser.parse_args()
 
     fields = Fields(random.Random(1))
@@ -69,8 +77,13 @@ def main() -> None:
     args.folder.mkdir(parents=True, exist_ok=True)
     # A few texts make up most occurrences, and nine in ten occur once.
     counts = (1 + args.rows * 10 // int(rank**1.5 + 9) for rank in itertools.count(1))
-    write(args.folder / "train.csv", ((*row, count) for row, count in zip(train.items(), counts)))
-    write(args.folder / "test.csv", ((*fields.draw(), 1) for _ in range(args.rows // 10)))
+    write(
+        args.folder / "train.csv",
+        ((*row, count) for row, count in zip(train.items(), counts)),
+    )
+    write(
+        args.folder / "test.csv", ((*fields.draw(), 1) for _ in range(args.rows // 10))
+    )
 
 
 if __name__ == "__main__":
