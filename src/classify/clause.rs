@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::text::{Concept::*, Concepts, Term};
+use crate::text::{Concept::*, Concepts, Term, Terms};
 
 pub const PRODUCTS: Concepts = Concepts::of(&[Vaping, Cannabis, Smokeless]);
 pub const NOT_SMOKING: Concepts =
@@ -12,6 +12,8 @@ pub const HABITS: Concepts =
 pub const SECTIONS: Concepts = Concepts::of(&[Section, FamilySection, AdviceSection, BirthSection]);
 const STATUS: Concepts = Concepts::of(&[Negation, No, Yes, Now, Former, Quit]);
 const LONGEST_LABEL: usize = 8;
+/// Unpunctuated text is cut here, which bounds the work on each clause.
+const LONGEST_CLAUSE: usize = 64;
 
 /// How a clause joins the one before it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -28,6 +30,7 @@ pub struct Clause<'a> {
     pub sentence: &'a [Term],
     /// Where `terms` starts in the sentence.
     pub offset: usize,
+    /// Never empty.
     pub terms: &'a [Term],
     /// Where a slot's value starts in `terms`; 0 if the clause is no slot.
     pub value: usize,
@@ -39,29 +42,45 @@ impl<'a> Clause<'a> {
     fn new(sentence: &'a [Term], range: Range<usize>, value: Option<usize>, link: Link) -> Self {
         let terms = &sentence[range.clone()];
         let value = value.map_or(0, |value| value.min(range.end) - range.start);
-        Self { sentence, offset: range.start, terms, value, link, concepts: concepts_of(terms) }
+        Self { sentence, offset: range.start, terms, value, link, concepts: terms.concepts() }
     }
 
     pub fn has(&self, concepts: impl Into<Concepts>) -> bool {
         self.concepts.has(concepts)
     }
 
-    /// Without its colon or question mark.
+    pub fn is_slot(&self) -> bool {
+        self.value > 0
+    }
+
+    /// A slot's label, without its colon or question mark.
     pub fn label(&self) -> &'a [Term] {
         &self.terms[..self.value.saturating_sub(1)]
     }
 
-    pub fn is_question(&self) -> bool {
-        self.value > 0 && self.terms[self.value - 1].is(Question)
+    /// A slot's value, or else the whole clause.
+    pub fn body(&self) -> &'a [Term] {
+        &self.terms[self.value..]
     }
-}
 
-pub fn concepts_of(terms: &[Term]) -> Concepts {
-    terms.iter().fold(Concepts::NONE, |all, term| all | term.concepts)
-}
+    pub fn is_question(&self) -> bool {
+        self.terms[..self.value].ends_in(Question)
+    }
 
-pub fn foreign_words(terms: &[Term]) -> usize {
-    terms.iter().filter(|term| term.is_foreign()).count()
+    /// The sentence up to the clause's term at `at`.
+    pub fn before(&self, at: usize) -> &'a [Term] {
+        &self.sentence[..self.offset + at]
+    }
+
+    /// The sentence past the clause's term at `at`.
+    pub fn after(&self, at: usize) -> &'a [Term] {
+        &self.sentence[self.offset + at + 1..]
+    }
+
+    /// Starts with a "but", and not a mere "because" or semicolon.
+    pub fn contradicts(&self) -> bool {
+        self.link == Link::Contrast && !self.terms[0].is(Loose)
+    }
 }
 
 pub fn clauses(sentence: &[Term]) -> Vec<Clause<'_>> {
@@ -69,28 +88,28 @@ pub fn clauses(sentence: &[Term]) -> Vec<Clause<'_>> {
     let (mut start, mut value, mut link) = (0, None, Link::Opening);
     let mut last_habit = None;
     for (at, term) in sentence.iter().enumerate() {
-        let is_label_end = term.is(Colon | Question);
-        let cut = if is_label_end {
+        let is_separator = term.is(Pause | Dash | Cell | And) && !coordinates(sentence, at);
+        // Where this clause ends, where the next starts, and how they join.
+        let cut = if term.is(Colon | Question) {
             let label = label_start(sentence, start, value, at);
             (label > start).then_some((label, label, Link::Abrupt))
         } else if term.is(Contrast) {
             Some((at, at, Link::Contrast))
-        } else if term.is(FullStop | LineBreak | Gap)
-            || (term.is(Pause | Dash | Cell | And) && !coordinates(sentence, at))
-        {
+        } else if is_separator || term.is(FullStop | LineBreak | Gap) {
             Some((at, at + 1, Link::List))
-        } else if term.is(HABITS) {
-            let cut = last_habit
-                .filter(|&habit| habit >= start)
-                .and_then(|habit| topic_change(sentence, start, habit, at));
-            cut.map(|cut| (cut, cut, Link::Abrupt))
+        } else if at - start >= LONGEST_CLAUSE {
+            Some((at, at, Link::List))
         } else {
-            None
+            let first = last_habit.filter(|&habit| habit >= start && term.is(HABITS));
+            first
+                .and_then(|first| topic_change(sentence, start, first, at))
+                .map(|cut| (cut, cut, Link::Abrupt))
         };
         if let Some((end, next, next_link)) = cut {
-            let only_link = end == start + 1
-                && sentence[start].concepts.without(Filler | Unfinished) == Contrast.into();
-            if end > start && !only_link {
+            let is_only_link = end == start + 1
+                && sentence[start].concepts.without(Filler | Unfinished | Loose | Then)
+                    == Contrast.into();
+            if end > start && !is_only_link {
                 clauses.push(Clause::new(sentence, start..end, value, link));
                 link = next_link;
             } else if next_link == Link::Contrast {
@@ -98,7 +117,7 @@ pub fn clauses(sentence: &[Term]) -> Vec<Clause<'_>> {
             }
             (start, value) = (next, None);
         }
-        if is_label_end {
+        if term.is(Colon | Question) {
             value = Some(at + 1);
         }
         if term.is(HABITS) {
@@ -113,88 +132,71 @@ pub fn clauses(sentence: &[Term]) -> Vec<Clause<'_>> {
 
 /// "Alcohol and tobacco" share their cues; "alcohol and smokes daily" do not.
 fn coordinates(sentence: &[Term], at: usize) -> bool {
-    let (Some(left), Some(right)) =
-        (at.checked_sub(1).map(|left| &sentence[left]), sentence.get(at + 1))
-    else {
-        return false;
-    };
-    let own_cue =
-        sentence.get(at + 2).is_some_and(|next| next.is_quantity() || next.number().is_some());
-    sentence[at].is(And)
-        && left.is(HABITS)
-        && right.is(HABITS)
-        && !(right.is(Smoking) && right.is(Assertive | Negation))
-        && !right.is_quantity()
-        && !own_cue
+    let Some(right) = sentence.get(at + 1).filter(|right| right.is(HABITS)) else { return false };
+    let has_figure = right.is_quantity()
+        || sentence.get(at + 2).is_some_and(|next| next.is_quantity() || next.number().is_some());
+    let is_statement = has_figure || (right.is(Smoking) && right.is(Assertive | Negation));
+    sentence[at].is(And) && sentence[..at].ends_in(HABITS) && !is_statement
 }
 
 /// Where an unpunctuated clause turns from one habit to another: "smoker no alcohol".
 fn topic_change(sentence: &[Term], start: usize, first: usize, second: usize) -> Option<usize> {
-    let between = &sentence[first + 1..second];
-    let labelled = sentence.get(second + 1).is_some_and(|next| next.is(Colon));
-    if sentence[first].is(Smoking) == sentence[second].is(Smoking)
-        || labelled
-        || concepts_of(between).has(Or | And | Switch)
+    let (one, between, other) = (&sentence[first], &sentence[first + 1..second], &sentence[second]);
+    if one.is(Smoking) == other.is(Smoking)
+        || sentence.is_at(second + 1, Colon)
+        || between.has(Or | And | Switch)
     {
         return None;
     }
-    let answered = between.first().is_some_and(|next| next.is(Colon) && between.len() > 1)
-        || (first == start
-            && between.first().is_some_and(|next| next.is(STATUS))
-            && !(sentence[first].is(Assertive) && sentence[first].is(Smoking)));
-    match between.iter().position(|term| term.is(STATUS)) {
-        // Swedish negates after the verb, so a second verb starts afresh.
-        Some(_) if answered || sentence[second].is(Assertive) && sentence[first].is(Smoking) => {
-            Some(second)
-        }
-        Some(cue) => Some(first + 1 + cue),
-        None if between.is_empty()
-            && sentence[first].is(Assertive)
-            && sentence[second].is(Smokeless) =>
-        {
-            Some(second)
-        }
-        None => {
-            (sentence[second].is(Smoking) && sentence[second].is(Now | Negation)).then_some(second)
-        }
+    let Some(last_cue) = between.iter().rposition(|term| term.is(STATUS)) else {
+        let is_next_slot = between.is_empty() && one.is(Assertive) && other.is(Smokeless);
+        return (is_next_slot || (other.is(Smoking) && other.is(Now | Negation))).then_some(second);
+    };
+    // The cues go with the habit before them in "tobacco no alcohol yes", and where verbs come before their negation.
+    let is_heading =
+        first == start && between[0].is(STATUS) && !(one.is(Smoking) && one.is(Assertive));
+    if between[0].is(Colon) || is_heading || (one.is(Smoking) && other.is(Assertive)) {
+        return Some(second);
     }
+    let cues = between[..last_cue].iter().rev().take_while(|term| term.is(STATUS)).count();
+    Some(first + 1 + last_cue - cues)
 }
 
 /// Where the label that ends at `colon` starts. In flattened text it follows the last slot's value.
 fn label_start(sentence: &[Term], start: usize, value: Option<usize>, colon: usize) -> usize {
-    let from = value.unwrap_or(start);
-    let Some((last, earlier)) = sentence[from..colon].split_last() else { return colon };
-    let answered = value.is_some()
-        && earlier.first().is_some_and(|first| first.is(Yes | No) || first.number().is_some());
-    let from = from + usize::from(answered);
-    if sentence[colon].is(Question) {
-        return from;
-    }
-    let own = colon - 1;
-    let after_topic = value
-        .is_some_and(|value| concepts_of(&sentence[start..value]).has(HABITS | Exposure | Detail));
-    let back = |keeps: &dyn Fn(&Term) -> bool| {
-        sentence[from..own].iter().rev().take(LONGEST_LABEL).take_while(|term| keeps(term)).count()
+    let Some((last, earlier)) = sentence[value.unwrap_or(start)..colon].split_last() else {
+        return colon;
     };
-    if last.is(SECTIONS | Detail) && !last.is(Loose) {
-        own
-    } else if last.is(HABITS) && (after_topic || concepts_of(earlier).has(HABITS)) {
-        own - back(&|term| {
-            term.is(And | Exposure)
-                || (term.is(HABITS)
-                    && !term.is(Assertive)
-                    && !term.is_quantity()
-                    && sentence[own - 1].is(And))
-        })
-    } else if after_topic {
-        let words = back(&|term| term.is_foreign() || term.is(Filler | Exposure));
-        own - words
-            - usize::from(
-                words == 0 && !last.is_foreign() && own > from && sentence[own - 1].is(HABITS),
-            )
+    let opens_with_answer =
+        earlier.first().is_some_and(|first| first.is(Yes | No) || first.number().is_some());
+    let earlier = &earlier[usize::from(value.is_some() && opens_with_answer)..];
+    let words = |belongs: &dyn Fn(&Term) -> bool| {
+        earlier.tail(LONGEST_LABEL).iter().rev().take_while(|term| belongs(term)).count()
+    };
+    let follows_topic =
+        value.is_some_and(|value| sentence[start..value].has(HABITS | Exposure | Detail));
+    let extra_words = if sentence[colon].is(Question) {
+        earlier.len()
+    } else if (last.is(SECTIONS | Detail) && !last.is(Loose))
+        || (last.is(NOT_SMOKING) && earlier.ends_in(Unknown))
+    {
+        0
+    } else if last.is(HABITS) && (follows_topic || earlier.has(HABITS)) {
+        // "Tobacco/alcohol:"
+        let is_partner = |term: &Term| {
+            earlier.ends_in(And) && term.is(HABITS) && !term.is(Assertive) && !term.is_quantity()
+        };
+        // In "Current smoker: no Former smoker: yes", the first slot is already answered.
+        let is_adjective =
+            |term: &Term| opens_with_answer && term.is(Now | Former | Lifetime) && !term.is(No);
+        words(&|term| term.is(And | Exposure) || is_partner(term) || is_adjective(term))
+    } else if follows_topic {
+        let names_habit = !last.is_foreign() && earlier.ends_in(HABITS);
+        words(&|term| term.is_foreign() || term.is(Filler | Exposure)).max(usize::from(names_habit))
     } else if value.is_some() {
-        own - back(&|term| term.is_foreign() == last.is_foreign())
+        words(&|term| term.is_foreign() == last.is_foreign())
     } else {
-        from
-    }
+        earlier.len()
+    };
+    colon - 1 - extra_words
 }

@@ -4,18 +4,18 @@ use std::ops::Range;
 
 use super::{
     claim::Claim,
-    reading::{Reading, open_features},
-    resolve::Basis,
+    history::Basis,
+    reading::{Reader, Reading, open_features},
     statement::Statement,
 };
 use crate::{
-    domain::{DocumentLabel, Label},
+    domain::{DocumentLabel, Label, Note},
     lexicon::Lexicon,
-    model::Linear,
+    model::{Linear, ngrams},
     text::{Concept::*, Concepts},
 };
 
-pub const TOP_FEATURES: usize = 5;
+const TOP_FEATURES: usize = 5;
 /// Above any model's margin, so that a rule's decision ranks as surer.
 const CERTAIN: f64 = 10.0;
 
@@ -41,58 +41,85 @@ pub fn certain(label: Label) -> [f64; 5] {
     Label::ALL.map(|other| if other == label { CERTAIN } else { -CERTAIN })
 }
 
-/// Each sentence takes the highest label of its statements. Cues and features come only `in_detail`.
+/// Each sentence takes the highest label of its statements.
 pub fn sentences(
-    lexicon: &Lexicon,
-    model: Option<&Linear>,
+    reader: Reader,
     text: &str,
     reading: &Reading,
     in_detail: bool,
 ) -> (Vec<ExplainedSentence>, [f64; 5]) {
     let document = reading.label();
     let (mut explained, mut model_scores, mut by_rule) = (Vec::new(), None, false);
-    let mut labels = reading.resolution.labels.iter().enumerate();
+    let mut labels = reading.history.labels.iter().enumerate();
     for statements in reading.statements.chunk_by(Statement::shares_sentence) {
-        let is_own_cue = |at: usize, basis: &Basis| matches!(basis, Basis::Cue(cue) if *cue == at);
-        let decisive = labels
-            .by_ref()
-            .take(statements.len())
-            .max_by_key(|(at, (label, basis))| (*label, is_own_cue(*at, basis)));
-        let Some((_, &(label, basis))) = decisive.filter(|(_, (label, _))| {
-            *label != Label::Unknown
-                || statements.iter().any(|statement| statement.mention.is_some())
-        }) else {
+        let rank = |&(at, &(label, basis)): &(usize, &(Label, Basis))| {
+            (label, matches!(basis, Basis::Cue(cue) if cue == at))
+        };
+        let Some((_, &(label, basis))) = labels.by_ref().take(statements.len()).max_by_key(rank)
+        else {
             continue;
+        };
+        if label == Label::Unknown && statements.iter().all(|statement| statement.mention.is_none())
+        {
+            continue;
+        }
+        let rule = match basis {
+            Basis::Cue(at) => rule_id(reader.lexicon, &reading.statements[at]),
+            Basis::Model => "model.sentence",
         };
         let mut sentence = ExplainedSentence {
             span: statements[0].sentence_span(),
             label,
-            rule: String::new(),
+            rule: rule.to_owned(),
             cues: Vec::new(),
             features: Vec::new(),
         };
-        match basis {
-            Basis::Cue(at) => {
-                sentence.rule = rule_id(lexicon, &reading.statements[at]).to_owned();
-                by_rule |= label == document;
-            }
-            Basis::Model => sentence.rule = "model.sentence".to_owned(),
-        }
         if in_detail {
             sentence.cues = cues(statements);
-            if let (Basis::Model, Some(model)) = (basis, model) {
-                let features = open_features(lexicon, text, statements);
+        }
+        match (basis, reader.model) {
+            (Basis::Model, Some(model)) if in_detail => {
+                let features = open_features(reader.lexicon, text, statements);
                 sentence.features = model.top_features(&features, label, TOP_FEATURES);
                 model_scores =
                     model_scores.or((label == document).then(|| model.scores(&features).0));
             }
+            _ => by_rule |= label == document,
         }
         explained.push(sentence);
     }
-    let scores = model_scores
-        .filter(|_| !by_rule)
-        .map_or(certain(document), |scores| scores.map(|score| score.max(-CERTAIN)));
-    (explained, scores)
+    let scores =
+        model_scores.filter(|_| !by_rule).map(|scores| scores.map(|score| score.max(-CERTAIN)));
+    (explained, scores.unwrap_or(certain(document)))
+}
+
+/// A form field is one sentence, labelled by the field model and then by `--quit-months`.
+pub fn field(
+    model: &Linear,
+    words: &[String],
+    note: &Note,
+    reading: &Reading,
+    is_recent_quit: bool,
+    in_detail: bool,
+) -> (Vec<ExplainedSentence>, [f64; 5]) {
+    let features = ngrams(words);
+    let scores = model.scores(&features);
+    let label = match scores.best() {
+        Label::PastSmoker if is_recent_quit => Label::CurrentSmoker,
+        label => label,
+    };
+    let mut sentence = ExplainedSentence {
+        span: 0..note.text.expose().len(),
+        label,
+        rule: "model.field".to_owned(),
+        cues: Vec::new(),
+        features: Vec::new(),
+    };
+    if in_detail {
+        sentence.cues = cues(&reading.statements);
+        sentence.features = model.top_features(&features, scores.best(), TOP_FEATURES);
+    }
+    (Vec::from_iter((in_detail || label != Label::Unknown).then_some(sentence)), scores.0)
 }
 
 fn rule_id<'a>(lexicon: &'a Lexicon, statement: &Statement) -> &'a str {
@@ -104,7 +131,7 @@ fn rule_id<'a>(lexicon: &'a Lexicon, statement: &Statement) -> &'a str {
         Claim::Denies => Negation | No,
         Claim::ShouldQuit => Intent | Quit,
         Claim::Unplaced | Claim::Unanswered => Unknown | Yes,
-        Claim::Untensed | Claim::Named => Smoking.into(),
+        Claim::Untensed | Claim::Named | Claim::Passing => Smoking.into(),
         Claim::Aside => {
             Relative
                 | Exposure
@@ -123,7 +150,7 @@ fn rule_id<'a>(lexicon: &'a Lexicon, statement: &Statement) -> &'a str {
 }
 
 /// Mentions, cues, amounts and dates.
-pub fn cues(statements: &[Statement]) -> Vec<Range<usize>> {
+fn cues(statements: &[Statement]) -> Vec<Range<usize>> {
     let mut cues: Vec<Range<usize>> = Vec::new();
     for statement in statements {
         let marked = statement.clause.terms.iter().enumerate().filter(|&(at, term)| {

@@ -1,16 +1,18 @@
 //! What the sentence model sees: the five feature kinds of Sohn and Savova, and the plain words.
+//! Model files hold these features by name, so their spelling must not change.
 
 use crate::{
     lexicon::Lexicon,
     text::{Concept, Concept::*, Concepts, DAYS_PER_YEAR, Term, Value, When},
 };
 
-/// Longer clauses are cut: tense is told near the keyword.
+/// Longer text is cut: tense is told near the keyword.
 const MOST_TERMS: usize = 96;
 /// Plain words count only this close to a word for smoking.
 const WORD_REACH: usize = 4;
-/// Words of time count until this many unrelated ones have passed.
+/// Other words count until this many unrelated ones have passed.
 const MOST_FOREIGN_WORDS: usize = 2;
+const VERBS: Concepts = Concepts::of(&[Smoking, Quit, Intent, Relapse, Override]);
 const TIME_WORDS: Concepts = Concepts::of(&[
     Now, Former, History, Since, Until, For, Within, Start, After, Ago, TimeUnit, PerTime, TimeWord,
 ]);
@@ -33,66 +35,38 @@ pub fn features<'a>(
     text: &str,
     terms: impl Iterator<Item = &'a Term>,
 ) -> Vec<String> {
+    let terms: Vec<&Term> = terms.filter(|term| !term.is(Section)).take(MOST_TERMS).collect();
+    let is_over = terms.iter().any(|term| term.is(Quit | Former | Negation));
     let mut features = Vec::new();
     let mut previous: Option<(&Term, String)> = None;
     let mut copula: Option<String> = None;
-    // "60-year-old" says nothing of when the smoking was.
-    let is_present_age = |term: &Term| matches!(term.time(), Some(When::AtAge(_))) && !term.is(Age);
-    let terms: Vec<&Term> =
-        terms.filter(|term| !is_present_age(term) && !term.is(Section)).take(MOST_TERMS).collect();
     for (at, &term) in terms.iter().enumerate() {
-        let reach = if term.is(TIME_WORDS | Quit | Intent | Relapse | Override)
-            || term.value != Value::None
-        {
-            MOST_TERMS
-        } else {
-            WORD_REACH
-        };
-        if !leads_to_smoking(terms[at..].iter(), reach)
-            && !leads_to_smoking(terms[..=at].iter().rev(), reach)
-        {
+        if !bears_on_smoking(&terms, at) {
             previous = None;
             continue;
         }
-        let words = words(lexicon, text, term);
-        let kind = match term {
-            _ if term.time().is_some()
-                || matches!(term.value, Value::Years(..) | Value::Ages(..)) =>
-            {
-                "date"
-            }
-            _ if term.is_quantity() => "amount",
-            _ if term.is(Smoking | Quit | Intent | Relapse | Override) => "verb",
-            _ if term.is(TIME_WORDS) => "time",
-            _ => "word",
+        let follows = |concept| term.is_time() && at > 0 && terms[at - 1].is(concept);
+        let words = match term.time() {
+            _ if follows(Since) && !is_over => "<since>".to_owned(),
+            _ if follows(Start) => "<start>".to_owned(),
+            // "60-year-old" says nothing of when the smoking was.
+            Some(When::AtAge(_)) if !term.is(Age) => continue,
+            _ => words(lexicon, text, term),
         };
-        features.push(format!("{kind}:{words}"));
-        features.extend(
-            SHARED
-                .iter()
-                .filter(|(concept, _)| term.is(*concept))
-                .map(|(_, name)| format!("concept:{name}")),
-        );
-        match &previous {
-            Some((before, first)) if before.is(Modal) && kind == "verb" => {
-                features.push(format!("infinitive:{first} {words}"))
-            }
-            Some((before, first))
-                if (before.is(TIME_WORDS) || term.is(TIME_WORDS))
-                    && !before.is_foreign()
-                    && !term.is_foreign() =>
-            {
-                features.push(format!("time:{first} {words}"))
-            }
-            _ => {}
+        features.push([kind(term), ":", &words].concat());
+        let shared = SHARED.iter().filter(|(concept, _)| term.is(*concept));
+        features.extend(shared.map(|(_, name)| ["concept:", name].concat()));
+        if let Some((before, first)) = &previous {
+            features.extend(
+                pair_kind(before, term).map(|kind| [kind, ":", first, " ", &words].concat()),
+            );
         }
         if term.is(Smoking) {
-            features.extend(copula.take().map(|copula| format!("copula:{copula} {words}")));
+            features.extend(copula.take().map(|copula| ["copula:", &copula, " ", &words].concat()));
         } else if term.is(Tense) {
-            copula = Some(match (&previous, copula) {
-                (Some((before, _)), Some(first)) if before.is(Tense) => format!("{first} {words}"),
-                _ => words.clone(),
-            });
+            let first =
+                copula.filter(|_| previous.as_ref().is_some_and(|(before, _)| before.is(Tense)));
+            copula = Some(first.map_or_else(|| words.clone(), |first| first + " " + &words));
         }
         previous = Some((term, words));
     }
@@ -101,14 +75,50 @@ pub fn features<'a>(
     features
 }
 
-/// Whether a word for smoking comes before the text has wandered off it.
-fn leads_to_smoking<'a>(terms: impl Iterator<Item = &'a &'a Term>, reach: usize) -> bool {
-    let mut foreign = 0;
-    let mut on_topic = terms.take(reach + 1).take_while(|term| {
-        foreign += usize::from(term.is_foreign());
-        foreign <= MOST_FOREIGN_WORDS
-    });
-    on_topic.any(|term| term.is(Smoking))
+fn kind(term: &Term) -> &'static str {
+    match term.value {
+        Value::Time(_) | Value::Years(..) | Value::Ages(..) => "date",
+        _ if term.is_quantity() => "amount",
+        _ if term.is(VERBS) => "verb",
+        _ if term.is(TIME_WORDS) => "time",
+        _ => "word",
+    }
+}
+
+/// The bigrams that count: "to quit", and any two known words of which one tells time.
+fn pair_kind(first: &Term, second: &Term) -> Option<&'static str> {
+    if first.is(Modal) && kind(second) == "verb" {
+        return Some("infinitive");
+    }
+    let tells_time = first.is(TIME_WORDS) || second.is(TIME_WORDS);
+    (tells_time && !first.is_foreign() && !second.is_foreign()).then_some("time")
+}
+
+/// Whether a word for smoking can be reached from `terms[at]` before the text has wandered off it.
+fn bears_on_smoking(terms: &[&Term], at: usize) -> bool {
+    let term = terms[at];
+    let reach = if term.is(TIME_WORDS | VERBS) || term.value != Value::None {
+        MOST_TERMS
+    } else {
+        WORD_REACH
+    };
+    let most_foreign = if term.is_time() { 0 } else { MOST_FOREIGN_WORDS };
+    let reaches = |onward: &mut dyn Iterator<Item = &&Term>| {
+        let mut foreign = 0;
+        let mut on_topic = onward.take(reach + 1).take_while(|term| {
+            // A "with" or "who" leads on to other matters.
+            let is_with = term.is(Companion) && !term.is(For | Since | Tense | To | From);
+            foreign += usize::from(term.is_foreign() || is_with) + 2 * usize::from(term.is(Who));
+            foreign <= most_foreign
+        });
+        on_topic.any(|term| term.is(Smoking))
+    };
+    reaches(&mut terms[at..].iter()) || reaches(&mut terms[..=at].iter().rev())
+}
+
+/// The feature of a word that the lexicon does not list.
+pub fn unlisted_word(lexicon: &Lexicon, text: &str, term: &Term) -> String {
+    [kind(term), ":", &words(lexicon, text, term)].concat()
 }
 
 /// A term's words, unstemmed to keep their tense; for a figure, its kind.

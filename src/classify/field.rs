@@ -16,13 +16,18 @@ use crate::{
 const MOST_WORDS: usize = 200;
 
 /// The field's words, with each clause on alcohol, snus or a relative reduced to one word,
-/// so that its "sometimes" or "stopped" is not taken for the patient's smoking. Two more words give
+/// so that its "sometimes" or "stopped" is not taken for the patient's smoking. Three more words give
 /// the kind of field and what the rules read in it, for the model to weigh like any other.
 pub fn words_of(lexicon: &Lexicon, note: &Note, terms: &[Term], by_rules: &Reading) -> Vec<String> {
     let text = note.text.expose();
     let kind =
         if note.field == Some(Field::TobaccoAlcohol) { "tobacco_alcohol" } else { "smoking" };
-    let mut all = vec![format!("<rules:{}>", by_rules.label()), format!("<{kind}>")];
+    let strongest = by_rules.statements.iter().map(|statement| statement.claim).min();
+    let mut all = vec![
+        format!("<claim:{}>", claim_name(strongest)),
+        format!("<rules:{}>", by_rules.label()),
+        format!("<{kind}>"),
+    ];
     let mut statements = by_rules.statements.iter().peekable();
     for clause in text::sentences(terms).flat_map(|sentence| clauses(&terms[sentence])) {
         let statement =
@@ -49,4 +54,19 @@ pub fn words_of(lexicon: &Lexicon, note: &Note, terms: &[Term], by_rules: &Readi
         }
     }
     all
+}
+
+/// Model files hold these names, so they must not change.
+fn claim_name(claim: Option<Claim>) -> &'static str {
+    match claim {
+        Some(Claim::Smokes | Claim::Relapsed) => "smokes",
+        Some(Claim::Stopped | Claim::UsedTo) => "ended",
+        Some(Claim::Denies) => "denies",
+        Some(Claim::ShouldQuit) => "should quit",
+        Some(Claim::Untensed | Claim::Named | Claim::Unplaced) => "open",
+        Some(Claim::Unanswered) => "unanswered",
+        Some(Claim::Passing) => "passing",
+        Some(Claim::Aside) => "aside",
+        None => "none",
+    }
 }

@@ -10,6 +10,8 @@ use crate::text::{self, Concept, Concepts, Kind, Term, Token, Value};
 
 /// How the lexicon writes a hyphen that is a sign.
 const MINUS: &str = "−";
+/// Two unlisted words may be pieces of one if either has no more bytes than this.
+const SHORTEST_PIECE: usize = 3;
 
 impl Lexicon {
     /// The terms of `text[within]`, with offsets into `text`.
@@ -82,9 +84,35 @@ impl Lexicon {
                 Kind::Line if self.runs_on(text, &tokens, token) => continue,
                 Kind::Line | Kind::Paragraph => None,
             };
+            if let Some(last) = tokens.last_mut()
+                && let Some(whole) = self.rejoined(text, *last, (token, word))
+            {
+                *last = (Token { end: token.end, ..last.0 }, Some(whole));
+                continue;
+            }
             tokens.push((token, word));
         }
         tokens
+    }
+
+    /// A word that the page's margin split ("smok-", "ing"), or that came out of a PDF in two pieces.
+    fn rejoined(
+        &self,
+        text: &str,
+        first: (Token, Option<Word>),
+        second: (Token, Option<Word>),
+    ) -> Option<Word> {
+        let [head, tail] = [first.0, second.0].map(|token| &text[token.start..token.end]);
+        let is_split = match &text.as_bytes()[first.0.end..second.0.start] {
+            [b'-', _, ..] => true,
+            [b' '] => {
+                first.1.is_none()
+                    && second.1.is_none()
+                    && head.len().min(tail.len()) <= SHORTEST_PIECE
+            }
+            _ => false,
+        };
+        is_split.then(|| self.vocabulary.find(&[head, tail].concat()))?
     }
 
     fn runs_on(&self, text: &str, before: &[(Token, Option<Word>)], line_end: Token) -> bool {

@@ -61,7 +61,7 @@ impl Vocabulary {
                 self.endings.extend(
                     slips(ending)
                         .into_iter()
-                        .filter(|slip| slip.len() + 1 >= ending.len())
+                        .filter(|slip| !ending.starts_with(slip.as_str()))
                         .map(|slip| (slip, word)),
                 );
                 continue;
@@ -115,7 +115,7 @@ impl Vocabulary {
     }
 }
 
-/// One letter dropped, doubled or swapped with the next, or a scanner's zero. The first letter stays.
+/// One letter dropped, doubled or swapped with the next, or a scanner's "0" or "rn". The first letter stays.
 /// A wrong letter is no slip here: it makes "fever" of "never".
 fn slips(spelling: &str) -> Vec<String> {
     let letters: Vec<char> = spelling.chars().collect();
@@ -130,6 +130,9 @@ fn slips(spelling: &str) -> Vec<String> {
         edit(&|slip| slip.swap(at, (at + 1).min(letters.len() - 1)));
         if letters.len() > 4 {
             edit(&|slip| _ = slip.remove(at));
+        }
+        if letters[at] == 'm' {
+            edit(&|slip| _ = slip.splice(at..=at, ['r', 'n']));
         }
         if letters[at] == 'o' {
             edit(&|slip| slip[at] = '0');

@@ -70,6 +70,8 @@ pub enum Concept {
     SmokedDrug,
     /// Something else that people use and give up.
     OtherHabit,
+    /// A past job, which is the other thing that people quit.
+    Work,
     /// Holds a keyword but is not about smoking.
     LookAlike,
     /// Near it, smoke and packs are another kind: fires, echoes, ice.

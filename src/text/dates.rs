@@ -29,6 +29,9 @@ fn date(before: Option<&Term>, terms: &[Term]) -> Option<(Value, usize)> {
     if let Some(days) = first.unit(Recently) {
         return Some((Value::Time(When::Ago(Amount::up_to(days))), 1));
     }
+    if let Value::Duration(days) = first.value {
+        return terms.get(1)?.is(Ago).then_some((Value::Time(When::Ago(days)), 2));
+    }
     if let Value::Shorthand(days) = first.value {
         return match terms.get(1) {
             Some(next) if next.is(Ago) => Some((Value::Time(When::Ago(Amount::exactly(days))), 2)),

@@ -7,6 +7,7 @@ mod amount;
 mod concept;
 mod dates;
 mod forms;
+mod numbers;
 mod numerals;
 mod offsets;
 mod passages;
@@ -24,7 +25,7 @@ pub use offsets::CodePoints;
 pub use passages::passages;
 pub use sections::headings_before;
 pub use sentences::{is_wrapped_line, sentences};
-pub use term::{RuleSet, Term, Value};
+pub use term::{RuleSet, Term, Terms, Value};
 pub use tokens::{Kind, Token, tokenize, word_at};
 pub use when::{Calendar, When, Year};
 

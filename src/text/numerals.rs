@@ -53,7 +53,14 @@ fn date(numeral: &str) -> Option<Value> {
         ((month @ 1..=12, _), (year, 4), None, None) => Calendar::month(year_of(year, 4)?, month),
         ((count, _), (unit @ (7 | 12 | 52), 1..), None, None) if separator == '/' => {
             let days = if unit == 7 { 1.0 } else { DAYS_PER_YEAR / f32::from(unit) };
-            return Some(Value::Shorthand(f32::from(count) * days));
+            let days = f32::from(count) * days;
+            // No date has a 52nd part, nor a month above twelve.
+            let is_duration = unit == 52 || count > 12;
+            return Some(if is_duration {
+                Value::Duration(Amount::exactly(days))
+            } else {
+                Value::Shorthand(days)
+            });
         }
         // Only a number that cannot be a day is taken for a year.
         ((month @ 1..=12, _), (year @ (0..=9 | 32..), 2), None, None) if separator == '/' => {

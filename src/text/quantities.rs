@@ -1,60 +1,59 @@
 //! Joins numbers with their units: rates, pack-years, durations and ages.
 
 use super::{
-    Amount, Bound, CIGARETTES_PER_PACK, Concept::*, Concepts, DAYS_PER_YEAR, Term, Value, When,
+    Amount, Bound, CIGARETTES_PER_PACK,
+    Concept::*,
+    Concepts, DAYS_PER_YEAR, Term, Terms, Value, When,
+    numbers::{figure, number},
     numerals::YEARS,
 };
 
 /// What a joined term keeps of its parts: "one pack a day" still speaks of smoking.
 const DROPPED: Concepts = Concepts::of(&[
     Number, Vague, Extra, One, MoreThan, LessThan, Plus, To, From, Per, TimeUnit, PerTime, Ago,
-    YearsOld, Colon, Dash, Or, And, Pause, No, Modal, Companion, Determiner, Until, Affirm, Yes,
-    Filler, Unfinished, Former,
+    YearsOld, Colon, Question, Dash, Or, And, Pause, No, Modal, Companion, Determiner, Until,
+    Affirm, Yes, Filler, Unfinished, Former, Pronoun, Tense, Male, Female,
 ]);
 /// "Packs of Marlboro Lights a day."
 const WORDS_BEFORE_PER: usize = 4;
 /// More than this is a case of beer.
 const MOST_PACKS_A_DAY: f32 = 5.5;
+const AGES: std::ops::Range<f32> = 3.0..110.0;
 
 pub(super) fn join(terms: &[Term]) -> Vec<Term> {
     let mut joined: Vec<Term> = Vec::with_capacity(terms.len());
     let mut at = 0;
     while at < terms.len() {
         let rest = &terms[at..];
-        let may_start =
-            rest[0].value != Value::None || rest[0].is(MoreThan | LessThan | One | Age | PackYears);
-        let found = may_start
-            .then(|| {
-                age(rest)
-                    .or_else(|| measured(rest))
-                    .or_else(|| slot(rest))
-                    .or_else(|| uncounted(joined.last(), rest))
-            })
-            .flatten();
+        let (term, length) = match read(joined.last(), rest) {
+            Some((value, length)) => (merge(&rest[..length], value), length),
+            None => (rest[0], 1),
+        };
         // "Between 17 and 34 years of age".
-        if let (Some((Value::Time(When::AtAge(last)), length)), [.., from, first, and]) =
-            (found, &joined[..])
-            && let Some(first_age) =
-                first.number().filter(|first| from.is(From) && and.is(And) && first.high < last)
+        if let (Value::Time(When::AtAge(last)), [.., from, first, and]) = (term.value, &joined[..])
+            && let Some(age) =
+                first.number().filter(|age| from.is(From) && and.is(And) && age.high < last)
         {
-            let start = first.start;
+            let ages = Term { start: first.start, value: Value::Ages(age.low, last), ..term };
             joined.truncate(joined.len() - 2);
-            joined.push(Term { start, ..merge(&rest[..length], Value::Ages(first_age.low, last)) });
-            at += length;
-            continue;
+            joined.push(ages);
+        } else {
+            joined.push(term);
         }
-        match found {
-            Some((value, length)) => {
-                joined.push(merge(&rest[..length], value));
-                at += length;
-            }
-            None => {
-                joined.push(rest[0]);
-                at += 1;
-            }
-        }
+        at += length;
     }
     joined
+}
+
+/// The quantity that `terms` starts with, and how many of them it takes.
+fn read(before: Option<&Term>, terms: &[Term]) -> Option<(Value, usize)> {
+    if terms[0].value == Value::None && !terms[0].is(MoreThan | LessThan | One | Age | PackYears) {
+        return age_since(before, terms);
+    }
+    age(terms)
+        .or_else(|| measured(terms))
+        .or_else(|| slot(terms))
+        .or_else(|| uncounted(before, terms))
 }
 
 fn merge(parts: &[Term], value: Value) -> Term {
@@ -78,100 +77,42 @@ fn merge(parts: &[Term], value: Value) -> Term {
     term
 }
 
-fn is_at(terms: &[Term], at: usize, concepts: impl Into<Concepts>) -> bool {
-    terms.get(at).is_some_and(|term| term.is(concepts))
-}
-
-/// One figure, which may take several terms: "thirty five", "1 1/2".
-fn figure(terms: &[Term]) -> Option<(Amount, usize)> {
-    let first = terms.first()?;
-    if let Some(most) = first.unit(Vague) {
-        return Some((Amount::up_to(most), 1));
-    }
-    let read =
-        |term: &Term| term.number().or(term.unit(Number).or(term.unit(Extra)).map(Amount::exactly));
-    let (mut amount, mut length) = (read(first)?, 1);
-    while let Some(next) = terms.get(length).and_then(read) {
-        let fraction = next.high < 1.0 && amount.high >= 1.0 && amount.high.fract() == 0.0;
-        let units = first.is(Number)
-            && terms[length].is(Number)
-            && amount.high >= 20.0
-            && amount.high % 10.0 == 0.0;
-        if fraction && amount.low < amount.high {
-            amount.high += next.high;
-        } else if fraction || (units && next.high < 10.0) {
-            amount = amount.plus(next.high);
-        } else {
-            break;
-        }
-        length += 1;
-    }
-    Some((amount, length))
-}
-
-/// A figure or a range, with its "more than" or "less than".
-fn number(terms: &[Term]) -> Option<(Amount, usize)> {
-    let bound = match terms.first()? {
-        term if term.is(MoreThan) => Bound::AtLeast,
-        term if term.is(LessThan) => Bound::AtMost,
-        _ => Bound::Exact,
-    };
-    let mut length = usize::from(bound != Bound::Exact);
-    let article = || {
-        let before_unit = is_at(terms, length + 1, CountUnit | TimeUnit);
-        (is_at(terms, length, One) && is_at(terms, length, Determiner) && before_unit)
-            .then_some((Amount::exactly(1.0), 1))
-    };
-    let (mut amount, taken) = figure(&terms[length..]).or_else(article)?;
-    length += taken;
-    if is_at(terms, length, To | Dash | Or)
-        && let Some((high, taken)) = figure(&terms[length + 1..])
-        && high.low > amount.high
-        && (amount.low < 1900.0) == (high.low < 1900.0)
-    {
-        amount.high = high.high;
-        length += 1 + taken;
-    }
-    if is_at(terms, length, Plus)
-        && (terms[length].start == terms[length - 1].end
-            || is_at(terms, length + 1, PackYears | TimeUnit | CountUnit))
-    {
-        amount.bound = Bound::AtLeast;
-        length += 1;
-    } else if amount.bound == Bound::Exact {
-        amount.bound = bound;
-    }
-    Some((amount, length))
-}
-
 fn age(terms: &[Term]) -> Option<(Value, usize)> {
-    let skipped = 1 + usize::from(is_at(terms, 1, Colon));
+    let skipped = 1 + usize::from(terms.is_at(1, Colon));
     let (amount, taken) = number(terms.get(skipped..).filter(|_| terms[0].is(Age))?)?;
     let length = skipped + taken;
     let years = terms.get(length).and_then(|term| term.unit(TimeUnit)) == Some(DAYS_PER_YEAR);
     // "At" also leads up to rates and times, so it makes an age only of a bare number.
-    let other_unit = is_at(
-        terms,
+    let other_unit = terms.is_at(
         length,
         CountUnit | PackYears | Per | PerTime | TimeUnit | OtherUnit | Smoking | Colon,
     );
     if amount.bound == Bound::Vague
-        || !(3.0..110.0).contains(&amount.low)
+        || !AGES.contains(&amount.low)
         || (other_unit && (terms[0].is(Loose) || !years))
     {
         return None;
     }
-    let length = length + usize::from(years || is_at(terms, length, YearsOld));
-    if is_at(terms, length, To | Until) || (is_at(terms, length, And) && terms[0].is(From)) {
-        let from = length + 1 + usize::from(is_at(terms, length + 1, Age));
+    let length = length + usize::from(years || terms.is_at(length, YearsOld));
+    if terms.is_at(length, To | Until) || (terms.is_at(length, And) && terms[0].is(From)) {
+        let from = length + 1 + usize::from(terms.is_at(length + 1, Age));
         if let Some((last, taken)) =
-            figure(&terms[from..]).filter(|(last, _)| (amount.high..110.0).contains(&last.low))
-            && !is_at(terms, from + taken, TimeUnit | OtherUnit | CountUnit)
+            figure(&terms[from..]).filter(|(last, _)| (amount.high..AGES.end).contains(&last.low))
+            && !terms.is_at(from + taken, TimeUnit | OtherUnit | CountUnit)
         {
             return Some((Value::Ages(amount.low, last.low), from + taken));
         }
     }
     Some((ages(amount), length))
+}
+
+/// "Since she was 15".
+fn age_since(before: Option<&Term>, terms: &[Term]) -> Option<(Value, usize)> {
+    if !before?.is(Since) || !terms.is_at(0, Pronoun) || !terms.is_at(1, Tense) {
+        return None;
+    }
+    let (amount, taken) = number(&terms[2..]).filter(|(amount, _)| AGES.contains(&amount.low))?;
+    Some((ages(amount), 2 + taken + usize::from(terms.is_at(2 + taken, TimeUnit | YearsOld))))
 }
 
 /// "Aged 15-16" is one moment; "aged 15-40" is a stretch.
@@ -204,11 +145,11 @@ fn uncounted(before: Option<&Term>, terms: &[Term]) -> Option<(Value, usize)> {
     let follows = |concept| before.is_some_and(|term| term.is(concept));
     let count = if follows(Within) { Amount::exactly(1.0) } else { Amount::up_to(SEVERAL) };
     with_unit(count, terms)
-        .filter(|_| terms[0].is(TimeUnit) && (follows(For) || is_at(terms, 1, Ago)))
+        .filter(|_| terms[0].is(TimeUnit) && (follows(For) || terms.is_at(1, Ago)))
 }
 
 fn with_unit(amount: Amount, terms: &[Term]) -> Option<(Value, usize)> {
-    let dash = usize::from(is_at(terms, 0, Dash));
+    let dash = usize::from(terms.is_at(0, Dash));
     let unit = terms.get(dash)?;
     let extra = terms.get(dash + 1).and_then(|term| term.unit(Extra));
     let amount = amount.plus(extra.unwrap_or(0.0));
@@ -224,10 +165,10 @@ fn with_unit(amount: Amount, terms: &[Term]) -> Option<(Value, usize)> {
         (rate.low <= MOST_PACKS_A_DAY * CIGARETTES_PER_PACK)
             .then_some((Value::Rate(rate), length + taken))
     } else if let Some(days) = unit.unit(TimeUnit) {
-        let or_more = is_at(terms, length, Plus) && !is_at(terms, length, Yes);
+        let or_more = terms.is_at(length, Plus) && !terms.is_at(length, Yes);
         let amount = if or_more { Amount { bound: Bound::AtLeast, ..amount } } else { amount };
         let length = length + usize::from(or_more);
-        let ago = is_at(terms, length, Ago);
+        let ago = terms.is_at(length, Ago);
         let value = if ago || unit.is(Ago) {
             Value::Time(When::Ago(amount.times(days)))
         } else {
@@ -253,13 +194,13 @@ fn period(terms: &[Term]) -> Option<(f32, usize)> {
 
 fn period_after(terms: &[Term], cigarettes: f32) -> Option<(f32, usize)> {
     // "Two packs for 20 years" can only mean a day.
-    if cigarettes == CIGARETTES_PER_PACK && is_at(terms, 0, For) {
+    if cigarettes == CIGARETTES_PER_PACK && terms.is_at(0, For) {
         return Some((1.0, 0));
     }
     let between = |term: &Term| {
         term.is(Cigarette | Determiner)
             || term.is_foreign()
-            || term.concepts.without(Unfinished | Companion) == Filler.into()
+            || term.concepts.without(Unfinished | Companion | Loose) == Filler.into()
     };
     let reach = terms.iter().take(WORDS_BEFORE_PER).take_while(|term| between(term)).count();
     (0..=reach).find_map(|at| period(&terms[at..]).map(|(days, taken)| (days, at + taken)))
@@ -267,19 +208,22 @@ fn period_after(terms: &[Term], cigarettes: f32) -> Option<(f32, usize)> {
 
 /// A unit as the label of its number: "packs/day: 1.5".
 fn slot(terms: &[Term]) -> Option<(Value, usize)> {
-    let (_, label) = labelled_unit(Amount::exactly(1.0), terms)?;
+    let (_, label) = labelled_unit(Amount::exactly(1.0), terms)
+        .filter(|(_, label)| !terms[label - 1].is(Extra))?;
     let words = terms[label..]
         .iter()
         .take(2)
         .take_while(|term| term.is(Filler | Smoking | History | Tense))
         .count();
-    let colon = is_at(terms, label + words, Colon | Dash | Question);
+    let colon = terms.is_at(label + words, Colon | Dash | Question);
     let from = label + words + usize::from(colon);
     let (amount, taken) = number(&terms[from..]).filter(|(amount, _)| amount.low < 1000.0)?;
-    let own_unit = is_at(terms, from + taken, OtherUnit | TimeUnit | CountUnit | PackYears | Per)
+    let own_unit = terms.is_at(from + taken, OtherUnit | TimeUnit | CountUnit | PackYears | Per)
         && slot_follows(&terms[from + taken..]).is_none();
     // "PPD 12" is a skin test; "pack-years 12" can be nothing else.
-    if own_unit || !(colon || terms[0].is(PackYears) || label > 1) {
+    let is_plain = terms[from].number().is_some()
+        && (terms[0].is(PackYears) || label > 1 || terms.is_at(from + taken, Negation | Quit));
+    if own_unit || !(colon || is_plain) {
         return None;
     }
     Some((labelled_unit(amount, terms)?.0, from + taken))

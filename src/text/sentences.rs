@@ -2,10 +2,12 @@
 
 use std::ops::Range;
 
-use super::{Concept::*, Term};
+use super::{Concept::*, Term, Terms};
 
 /// A shorter line was ended by its writer, not by the page's margin.
 const SHORTEST_WRAPPED_LINE: usize = 50;
+/// Text with no full stops is cut after this many terms, which bounds the work on each.
+const LONGEST_SENTENCE: usize = 512;
 const LONGEST_LABEL: usize = 24;
 
 /// Whether the line end at `at` only wraps a sentence. `unfinished`: the word before cannot end one.
@@ -16,7 +18,8 @@ pub fn is_wrapped_line(text: &str, at: Range<usize>, unfinished: bool) -> bool {
     let opening = &next.as_bytes()[..next.len().min(LONGEST_LABEL)];
     let opening = opening.split(|&b| b == b'\n').next().unwrap_or_default();
     let digits = opening.iter().take_while(|b| b.is_ascii_digit()).count();
-    let numbered = digits > 0 && matches!(opening[digits..], [b'.' | b')', b' ', ..]);
+    let numbered =
+        (1..=2).contains(&digits) && matches!(opening[digits..], [b'.' | b')', b' ', ..]);
     let labelled = opening.iter().find(|b| b":.,".contains(b)) == Some(&b':');
     if numbered || labelled || !next.starts_with(char::is_alphanumeric) {
         return false;
@@ -36,31 +39,34 @@ pub fn is_wrapped_line(text: &str, at: Range<usize>, unfinished: bool) -> bool {
 
 /// Removes noise, page footers with their line ends, and the dots of abbreviations.
 pub(super) fn drop_noise(text: &str, terms: &mut Vec<Term>) {
+    let has_ticks = terms.has(Ticked);
     let mut written: usize = 0;
     let mut after_footer = false;
     for read in 0..terms.len() {
-        let term = terms[read];
+        let (mut term, done, ahead) = (terms[read], &terms[..written], &terms[read + 1..]);
         let runs_on = || {
-            text[term.end..]
-                .trim_start_matches([' ', '\t'])
-                .starts_with(|c: char| c.is_lowercase() || c.is_numeric() || ":/,".contains(c))
+            let rest = text[term.end..].trim_start_matches([' ', '\t']);
+            rest.starts_with(|c: char| c.is_lowercase() || c.is_numeric() || ":/,".contains(c))
         };
-        let before = terms[..written].last();
-        let dropped = if term.is(PageMark) {
-            written -= usize::from(before.is_some_and(|last| last.is(LineBreak)));
+        let is_footer = term.is(PageMark) || (after_footer && term.is(Dash));
+        let dropped = if is_footer {
+            written -= done.iter().rev().take_while(|last| last.is(LineBreak | Dash)).count();
             true
         } else if term.is(LineBreak) {
             after_footer && runs_on()
+        } else if term.is(FullStop) {
+            let numbers_a_list = ahead.is_at(1, FullStop) && ahead[0].number().is_some();
+            done.last().is_some_and(|last| last.is(Abbreviation) && last.end == term.start)
+                && runs_on()
+                && !numbers_a_list
+        } else if term.is(Question) && is_query_mark(text, &term) {
+            term.concepts = Unknown | Narrow;
+            !ahead.is_at(0, Smoking | Former)
         } else {
-            let dot = term.is(FullStop)
-                && before.is_some_and(|last| last.is(Abbreviation) && last.end == term.start);
-            let listed = || {
-                terms.get(read + 2).is_some_and(|after| after.is(FullStop))
-                    && terms[read + 1].number().is_some()
-            };
-            term.is(Noise) || (dot && runs_on() && !listed())
+            // A blank is an empty box at the start of a line in a ticked list, and otherwise a mask.
+            term.is(Noise) && !(term.is(Unticked) && has_ticks && done.ends_in(LineBreak))
         };
-        after_footer = term.is(PageMark);
+        after_footer = is_footer;
         if !dropped {
             terms[written] = term;
             written += 1;
@@ -69,10 +75,17 @@ pub(super) fn drop_noise(text: &str, terms: &mut Vec<Term>) {
     terms.truncate(written);
 }
 
+/// "?smoker" doubts the word after it.
+fn is_query_mark(text: &str, mark: &Term) -> bool {
+    text[mark.end..].starts_with(char::is_alphabetic)
+        && !text[..mark.start].ends_with(|c: char| !c.is_whitespace())
+}
+
 /// The sentences of `terms`, each with the term that ends it.
 pub fn sentences(terms: &[Term]) -> impl Iterator<Item = Range<usize>> {
     let mut start = 0;
-    terms.split_inclusive(|term| term.is(FullStop | LineBreak | Gap)).map(move |sentence| {
+    let whole = terms.split_inclusive(|term| term.is(FullStop | LineBreak | Gap));
+    whole.flat_map(|sentence| sentence.chunks(LONGEST_SENTENCE)).map(move |sentence| {
         start += sentence.len();
         start - sentence.len()..start
     })

@@ -55,7 +55,8 @@ impl Term {
     /// A word that the lexicon does not list, and so about something other than smoking.
     pub fn is_foreign(&self) -> bool {
         (self.concepts == Concepts::NONE && self.value == Value::None)
-            || self.is(Concept::LookAlike | Concept::OtherSense | Concept::OtherUnit)
+            || self
+                .is(Concept::LookAlike | Concept::Work | Concept::OtherSense | Concept::OtherUnit)
     }
 
     pub fn span(&self) -> Range<usize> {
@@ -84,6 +85,23 @@ impl Term {
         }
     }
 
+    pub fn is_time(&self) -> bool {
+        matches!(self.value, Value::Time(_))
+    }
+
+    pub fn is_duration(&self) -> bool {
+        matches!(self.value, Value::Duration(_))
+    }
+
+    pub fn is_rate(&self) -> bool {
+        matches!(self.value, Value::Rate(_))
+    }
+
+    /// A rate or pack-years that names its unit of smoking.
+    pub fn is_dose(&self) -> bool {
+        self.is_quantity() && self.is(Concept::Smoking)
+    }
+
     /// An amount smoked, or a stretch of time.
     pub fn is_quantity(&self) -> bool {
         use Value::*;
@@ -94,5 +112,56 @@ impl Term {
     pub(super) fn spanning(parts: &[Term], value: Value) -> Self {
         let (start, end) = (parts[0].start, parts[parts.len() - 1].end);
         Self { concepts: Concepts::NONE, start, end, rules: None, value }
+    }
+}
+
+/// Questions about a run of terms.
+pub trait Terms {
+    fn concepts(&self) -> Concepts;
+    /// Whether any term has any of `concepts`.
+    fn has(&self, concepts: impl Into<Concepts>) -> bool;
+    /// Whether there is a term at `at`, with any of `concepts`.
+    fn is_at(&self, at: usize, concepts: impl Into<Concepts>) -> bool;
+    /// Whether the last term has any of `concepts`.
+    fn ends_in(&self, concepts: impl Into<Concepts>) -> bool;
+    fn any(&self, test: impl Fn(&Term) -> bool) -> bool;
+    fn foreign_words(&self) -> usize;
+    /// The first `count` terms, or all if there are fewer.
+    fn head(&self, count: usize) -> &Self;
+    /// The last `count` terms, or all if there are fewer.
+    fn tail(&self, count: usize) -> &Self;
+}
+
+impl Terms for [Term] {
+    fn concepts(&self) -> Concepts {
+        self.iter().fold(Concepts::NONE, |all, term| all | term.concepts)
+    }
+
+    fn has(&self, concepts: impl Into<Concepts>) -> bool {
+        self.concepts().has(concepts)
+    }
+
+    fn is_at(&self, at: usize, concepts: impl Into<Concepts>) -> bool {
+        self.get(at).is_some_and(|term| term.is(concepts))
+    }
+
+    fn ends_in(&self, concepts: impl Into<Concepts>) -> bool {
+        self.last().is_some_and(|term| term.is(concepts))
+    }
+
+    fn any(&self, test: impl Fn(&Term) -> bool) -> bool {
+        self.iter().any(test)
+    }
+
+    fn foreign_words(&self) -> usize {
+        self.iter().filter(|term| term.is_foreign()).count()
+    }
+
+    fn head(&self, count: usize) -> &Self {
+        &self[..count.min(self.len())]
+    }
+
+    fn tail(&self, count: usize) -> &Self {
+        &self[self.len().saturating_sub(count)..]
     }
 }

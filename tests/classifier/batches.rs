@@ -29,11 +29,17 @@ fn no_batch_falls_below_its_floor() {
     for (language, batch, floor) in [
         ("en", "hard-1", 0.95),
         ("en", "hard-2", 0.95),
+        ("en", "hard-3", 0.95),
+        ("en", "hard-4", 0.95),
         ("en", "dictated-1", 0.97),
         ("en", "dictated-2", 0.97),
-        ("en", "fields-1", 0.93),
-        ("sv", "fields-1", 0.93),
-        ("sv", "sentences-1", 0.93),
+        ("en", "dictated-3", 0.97),
+        ("en", "dictated-4", 0.97),
+        ("en", "fields-1", 0.95),
+        ("sv", "fields-1", 0.95),
+        ("sv", "fields-2", 0.95),
+        ("sv", "sentences-1", 0.95),
+        ("sv", "sentences-2", 0.95),
     ] {
         let accuracy = accuracy(language, batch);
         assert!(accuracy >= floor, "{language}-{batch}: {accuracy:.3}");

@@ -22,6 +22,10 @@ fn summary(document: &DocumentLabel) -> String {
 }
 
 fn check(classifier: &Classifier, table: &str) {
+    check_with(classifier, table, summary);
+}
+
+fn check_with(classifier: &Classifier, table: &str, summary: fn(&DocumentLabel) -> String) {
     let rows: Vec<_> =
         table.lines().filter(|row| !row.is_empty() && !row.starts_with('#')).collect();
     let mut wrong = Vec::new();
@@ -62,6 +66,13 @@ fn time() {
 #[test]
 fn amounts() {
     check(&ENGLISH, include_str!("cases/amounts.txt"));
+}
+
+#[test]
+fn dictation() {
+    check_with(&ENGLISH, include_str!("cases/dictation.txt"), |document| {
+        document.label.to_string()
+    });
 }
 
 #[test]

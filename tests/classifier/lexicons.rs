@@ -31,8 +31,9 @@ fn every_shipped_rule_passes_its_example() {
         let rules = classifier.lexicon().rules();
         let failed: Vec<_> = rules
             .iter()
-            .filter_map(|rule| classifier.check_example(rule).err())
-            .map(|error| format!("{error:#}"))
+            .filter_map(|rule| {
+                Some(format!("{}: {}", rule.origin(), classifier.check_example(rule).err()?))
+            })
             .collect();
         assert!(rules.len() > 50 && failed.is_empty(), "{}", failed.join("\n"));
     }

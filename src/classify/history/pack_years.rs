@@ -1,0 +1,177 @@
+//! Pack-years as stated, or from amounts and years that clearly belong together. Never a guess.
+
+use super::Clock;
+use crate::{
+    classify::{claim::Claim, statement::Statement},
+    text::{CIGARETTES_PER_PACK, Concept::*, DAYS_PER_YEAR, Term, Terms, Value, When},
+};
+
+/// Beyond these, the figures were about something else.
+const MOST_PACK_YEARS: f32 = 400.0;
+const MOST_YEARS: f32 = 90.0;
+const MOST_PERIODS: usize = 32;
+
+/// `end`: when the smoking ended, or now for someone who still smokes.
+pub fn pack_years(statements: &[Statement], clock: Clock, end: Option<When>) -> Option<f64> {
+    let stated =
+        own(statements).flat_map(|statement| statement.clause.terms).filter_map(|term| match term
+            .value
+        {
+            Value::PackYears(amount) => amount.figure(),
+            _ => None,
+        });
+    let threads = statements.chunk_by(|a, b| a.thread == b.thread);
+    let computed = threads.filter_map(|thread| {
+        Amounts::of(thread)?.total(|| start(thread)?.years_until(end?, clock.noted, clock.age))
+    });
+    let plausible = |figure: &f32| (0.005..=MOST_PACK_YEARS).contains(figure);
+    let most = stated
+        .filter(plausible)
+        .reduce(f32::max)
+        .or_else(|| computed.filter(plausible).reduce(f32::max))?;
+    Some((f64::from(most) * 100.0).round() / 100.0)
+}
+
+fn own<'a, 'b>(statements: &'a [Statement<'b>]) -> impl Iterator<Item = &'a Statement<'b>> {
+    statements.iter().filter(|statement| statement.is_own_smoking())
+}
+
+/// A rate with its years, from one clause.
+struct Period {
+    /// As written, to know a repetition.
+    figures: (Value, Value),
+    pack_years: f32,
+    is_new: bool,
+}
+
+/// What one run of statements gives. A new amount, such as a cut-down one, says nothing of earlier years.
+#[derive(Default)]
+struct Amounts {
+    periods: Vec<Period>,
+    /// Packs a day that came without years, if a real figure, and whether they are new.
+    rates: Vec<(Option<f32>, bool)>,
+    /// Years that came without a rate.
+    years: Vec<f32>,
+}
+
+impl Amounts {
+    fn of(thread: &[Statement]) -> Option<Self> {
+        let names_cigarettes = |statement: &Statement| statement.clause.has(Cigarette | CountUnit);
+        if own(thread).any(|statement| statement.clause.has(OtherForm))
+            && !own(thread).any(names_cigarettes)
+        {
+            return None;
+        }
+        let mut amounts = Self::default();
+        for statement in own(thread)
+            .filter(|statement| !statement.clause.has(OtherForm) || names_cigarettes(statement))
+        {
+            amounts.add(statement)?;
+        }
+        Some(amounts)
+    }
+
+    /// Gives none if the thread's figures cannot be trusted to add up.
+    fn add(&mut self, statement: &Statement) -> Option<()> {
+        let (clause, cue) = (&statement.clause, &statement.cue);
+        let rates: Vec<&Term> =
+            clause.terms.iter().filter(|term| term.is_rate() && !term.is(OtherForm | No)).collect();
+        let spans: Vec<(&Term, f32)> = (0..clause.terms.len())
+            .filter_map(|at| Some((&clause.terms[at], years_smoked(statement, at)?)))
+            .collect();
+        let is_new = clause.has(Changed) || statement.claim == Claim::Relapsed;
+        if rates.len() != spans.len() {
+            let has_unread_length = clause.has(For) && spans.is_empty() && !self.periods.is_empty();
+            self.rates.extend(
+                rates
+                    .into_iter()
+                    .map(|rate| (packs_a_day(rate), is_new || (cue.is(Now) && cue.is(Loose)))),
+            );
+            self.years.extend(spans.into_iter().map(|(_, years)| years));
+            return (!has_unread_length).then_some(());
+        }
+        for (rate, (span, years)) in rates.into_iter().zip(spans) {
+            let figures = (rate.value, span.value);
+            if self.periods.iter().all(|known| known.figures != figures) {
+                let is_new = is_new || (years < 1.0 && cue.is(Within));
+                self.periods.push(Period {
+                    figures,
+                    pack_years: packs_a_day(rate)? * years,
+                    is_new,
+                });
+            }
+        }
+        (self.periods.len() <= MOST_PERIODS).then_some(())
+    }
+
+    fn total(mut self, years_since_start: impl FnOnce() -> Option<f32>) -> Option<f32> {
+        if !self.periods.is_empty() {
+            let total: f32 = self.periods.iter().map(|period| period.pack_years).sum();
+            let is_fragment = self.periods.iter().all(|period| period.is_new)
+                || (!self.rates.is_empty() && total < 1.0);
+            return (!is_fragment).then_some(total);
+        }
+        self.rates.retain(|(_, is_new)| !is_new);
+        self.rates.dedup();
+        self.years.dedup();
+        match (&self.rates[..], &self.years[..]) {
+            ([(packs, _)], [years]) => Some((*packs)? * years),
+            ([(packs, _)], []) => {
+                Some((*packs)? * years_since_start().filter(|years| *years <= MOST_YEARS)?)
+            }
+            _ => None,
+        }
+    }
+}
+
+fn packs_a_day(rate: &Term) -> Option<f32> {
+    match rate.value {
+        Value::Rate(cigarettes) => Some(cigarettes.figure()? / CIGARETTES_PER_PACK),
+        _ => None,
+    }
+}
+
+/// The years in the term at `at`, unless they are years without smoking.
+fn years_smoked(statement: &Statement, at: usize) -> Option<f32> {
+    let (terms, cue) = (statement.clause.terms, &statement.cue);
+    let years = match terms[at].value {
+        Value::Years(first, last) => f32::from(last - first),
+        Value::Ages(first, last) => last - first,
+        Value::Duration(days) => {
+            let is_about_stopping = match statement.claim {
+                Claim::Stopped | Claim::ShouldQuit => !cue.is(Until),
+                Claim::Relapsed => !cue.is(Relapse),
+                _ => cue.is(Quit),
+            };
+            let near = terms[..at].tail(4);
+            let is_smoked = near.has(After)
+                || near.any(Term::is_rate)
+                || (terms[at].start < cue.start && near.has(Smoking));
+            let is_pause = terms[..at].ends_in(Temporary)
+                || ((is_about_stopping || terms.has(Temporary)) && !is_smoked);
+            days.figure().filter(|_| !is_pause)? / DAYS_PER_YEAR
+        }
+        _ => return None,
+    };
+    (years > 0.0 && years <= MOST_YEARS).then_some(years)
+}
+
+/// When an unbroken stretch of smoking began.
+fn start(thread: &[Statement]) -> Option<When> {
+    if thread.iter().any(|statement| statement.claim == Claim::Relapsed) {
+        return None;
+    }
+    own(thread).filter(|statement| !statement.is_stale).find_map(|statement| {
+        let terms = statement.clause.terms;
+        let is_ongoing = !statement.is_ending() && !statement.clause.has(Changed);
+        let marker = terms
+            .iter()
+            .position(|term| term.is(Start | From) || (term.is(Since) && is_ongoing))?;
+        let reach = if terms[marker].is(Start) { 6 } else { 3 };
+        terms[marker..]
+            .head(reach)
+            .iter()
+            .take_while(|term| !term.is(Quit | Until))
+            .find_map(Term::time)
+    })
+}
