@@ -46,16 +46,19 @@ pub fn amounts(pack_years: Option<f64>, quit_date: Option<PartialDate>) -> Strin
     pack_years.into_iter().chain(quit_date.map(|date| format!(" · quit {date}"))).collect()
 }
 
-/// A status on one line, after the patient's id.
+/// A status and its counts on one line, after the patient's id.
 pub fn status(before: Option<Label>, status: &PatientStatus) -> String {
+    format!("{}  {}", headline(before, status), style(format!("({})", counts(status))).dim())
+}
+
+pub fn headline(before: Option<Label>, status: &PatientStatus) -> String {
     let latest = status.latest.as_ref().filter(|latest| latest.status != status.status);
     let latest = latest.map(|latest| format!(" · latest {}", label(latest.status)));
     format!(
-        "{}{}{}  {}",
+        "{}{}{}",
         change(before, status.status),
         latest.unwrap_or_default(),
-        amounts(status.pack_years, status.quit_date),
-        style(format!("({})", counts(status))).dim()
+        amounts(status.pack_years, status.quit_date)
     )
 }
 

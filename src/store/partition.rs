@@ -13,6 +13,9 @@ use crate::{
 /// No page has this key, since theirs begin with the length of a patient id.
 const HEADER_KEY: &[u8] = b"";
 
+/// A chart takes as much memory as this many of its rows.
+const CHART_ROWS: usize = 4;
+
 /// The saved pages hold at least everything up to this stamp of the ledger.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Checkpoint {
@@ -70,7 +73,7 @@ impl PartitionStore {
         self.header.checksum != 0
     }
 
-    /// About how many rows are in memory.
+    /// About how much is in memory, counted in rows.
     pub fn unsaved_rows(&self) -> usize {
         self.unsaved.rows.get()
     }
@@ -90,6 +93,7 @@ impl PartitionStore {
         let pages = Pages { db: &self.db, unsaved: &self.unsaved, patient_id: id };
         if !self.charts.contains_key(id) {
             let (published, page) = pages.read(&[])?.unwrap_or((None, Page::Rows(Vec::new())));
+            self.unsaved.rows.update(|rows| rows + CHART_ROWS);
             self.charts.insert(id.clone(), Chart::stored(published, page));
         }
         Ok((self.charts.get_mut(id).expect("inserted above"), pages))

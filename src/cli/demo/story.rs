@@ -30,8 +30,7 @@ struct Scene {
 pub fn tell(sandbox: &mut Sandbox) -> Result<()> {
     let mut out = io::stdout().lock();
     writeln!(out, "{}  notes → labels → patient status", style("smokestream").bold())?;
-    let setting =
-        "The real service, on a Kafka stand-in inside this process. The patients are invented.";
+    let setting = "The real service, on a Kafka stand-in in this process. Invented patients.";
     writeln!(out, "{}", style(setting).dim())?;
     let mut starting = Some(ProgressBar::new_spinner().with_finish(ProgressFinish::AndClear));
     starting.iter().for_each(|spinner| {
@@ -54,7 +53,7 @@ pub fn tell(sandbox: &mut Sandbox) -> Result<()> {
         for status in outcome.statuses {
             let before = patients.get(&status.patient_id).map(|before| before.status);
             let patient = status.patient_id.expose();
-            writeln!(out, "    ↳ {patient:<4} {}", readable::status(before, &status))?;
+            writeln!(out, "    ↳ {patient:<4} {}", readable::headline(before, &status))?;
             patients.insert(status.patient_id.clone(), status);
         }
         if out.is_terminal() {
@@ -63,10 +62,9 @@ pub fn tell(sandbox: &mut Sandbox) -> Result<()> {
     }
     writeln!(out, "\n{}", style("The status topic now says:").cyan().bold())?;
     for (patient_id, status) in &patients {
-        writeln!(out, "  {:<4} {}", patient_id.expose(), readable::status(None, status))?;
+        writeln!(out, "  {:<4} {}", patient_id.expose(), readable::headline(None, status))?;
     }
-    let next =
-        "Next: `smokestream demo FILE` with your own notes, or `smokestream run` on real Kafka.";
+    let next = "Next: `smokestream demo FILE` with your notes, or `smokestream run` on Kafka.";
     Ok(writeln!(out, "\n{}", style(next).dim())?)
 }
 
