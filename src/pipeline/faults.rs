@@ -4,7 +4,10 @@
 
 use std::{
     env,
-    sync::atomic::{AtomicU64, Ordering},
+    sync::{
+        LazyLock,
+        atomic::{AtomicU64, Ordering},
+    },
 };
 
 use rustix::process::{Signal, getpid, kill_process};
@@ -28,6 +31,13 @@ pub fn point(actor: &str, step: &str) {
             kill_process(getpid(), *signal).expect("a process may signal itself");
         }
     }
+}
+
+/// Stands in for a bug that one message brings out.
+pub fn panic_at_offset(offset: i64) {
+    static TRAP: LazyLock<Option<i64>> =
+        LazyLock::new(|| env::var("FAULT_PANIC_AT_OFFSET").ok()?.parse().ok());
+    assert!(!(COMPILED_IN && *TRAP == Some(offset)), "an injected fault");
 }
 
 /// Breaks the protocol on purpose, to show that the fault suite notices.

@@ -1,9 +1,11 @@
 //! From a message or a note to the records of the label topics, and back to a ledger claim.
 
+use std::panic::{self, AssertUnwindSafe};
+
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use super::{DeadLetter, Deployment};
+use super::{DeadLetter, Deployment, faults};
 use crate::{
     classify::{Classifier, Labelled},
     domain::{DocumentLabel, Label, Note, PatientId, SentenceLabel},
@@ -18,6 +20,8 @@ const HEADER: &str = "smokestream-origin";
 
 const TOMBSTONE: &str = "a Kafka tombstone does not say whose note it retracts; \
                          send the note's ids with \"deleted\": true";
+
+const BUG: &str = "a bug in smokestream, at a place that the log gives; report it, then replay";
 
 #[derive(Serialize, Deserialize)]
 struct Provenance {
@@ -38,17 +42,30 @@ pub(super) struct Outcome {
     pub dead_letters: Vec<DeadLetter>,
 }
 
+impl Outcome {
+    fn refusing(letter: DeadLetter) -> Self {
+        Self { notes: Vec::new(), dead_letters: vec![letter] }
+    }
+}
+
 impl Labelling {
+    /// A message that causes a panic would otherwise stop its partition again at every restart.
     pub(super) fn message(&self, topic: &str, message: &Message, epoch: u64) -> Outcome {
-        let mut outcome = Outcome::default();
+        let outcome = panic::catch_unwind(AssertUnwindSafe(|| self.label(topic, message, epoch)));
+        outcome.unwrap_or_else(|_| {
+            Outcome::refusing(DeadLetter::new(topic, message, "bug", BUG.into()))
+        })
+    }
+
+    fn label(&self, topic: &str, message: &Message, epoch: u64) -> Outcome {
+        faults::panic_at_offset(message.offset());
         let Some(value) = message.value() else {
-            outcome.dead_letters.push(DeadLetter::new(
+            return Outcome::refusing(DeadLetter::new(
                 topic,
                 message,
                 "tombstone",
                 TOMBSTONE.into(),
             ));
-            return outcome;
         };
         let origin = Origin {
             partition: Some(message.partition()),
@@ -57,6 +74,7 @@ impl Labelling {
             timestamp: message.timestamp(),
             replay: 0,
         };
+        let mut outcome = Outcome::default();
         for decoded in self.decoder.decode(value) {
             match decoded {
                 Ok(note) => outcome.notes.push(LabelledNote::new(&self.classifier, note, origin)),

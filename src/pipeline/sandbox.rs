@@ -1,6 +1,7 @@
 //! The whole service on a broker inside this process, fed in steps.
 
 use std::{
+    mem,
     sync::{
         Arc,
         atomic::{AtomicBool, Ordering},
@@ -22,8 +23,12 @@ use crate::{
 };
 
 /// With these, no topic gets more in one step than the 5 MiB that the broker keeps.
-const CHUNK_NOTES: usize = 500;
-const CHUNK_BYTES: usize = 2 << 20;
+const STEP_NOTES: usize = 500;
+const STEP_BYTES: usize = 2 << 20;
+
+#[derive(Debug, thiserror::Error)]
+#[error("over the demo's limit of {} MiB a note; `classify` and `run` take it", STEP_BYTES >> 20)]
+pub struct TooLong;
 
 /// What the service published for some notes.
 #[derive(Default)]
@@ -36,6 +41,8 @@ pub struct Sandbox {
     service: Service,
     monitor: Arc<Monitor>,
     stop: Arc<AtomicBool>,
+    queued: Vec<Vec<u8>>,
+    labels_due: usize,
     labels_seen: u64,
     labels: Reader,
     statuses: Reader,
@@ -69,32 +76,49 @@ impl Sandbox {
             Some(labelling),
             Some(state.path()),
         )?;
-        Ok(Self { service, monitor, stop, labels_seen: 0, labels, statuses, broker, _state: state })
+        Ok(Self {
+            service,
+            monitor,
+            stop,
+            queued: Vec::new(),
+            labels_due: 0,
+            labels_seen: 0,
+            labels,
+            statuses,
+            broker,
+            _state: state,
+        })
     }
 
-    /// Takes as many notes as may be sent at once.
-    pub fn chunk(notes: &mut impl Iterator<Item = Note>) -> Vec<Note> {
-        let (mut chunk, mut bytes) = (Vec::new(), 0);
-        while chunk.len() < CHUNK_NOTES
-            && bytes < CHUNK_BYTES
-            && let Some(note) = notes.next()
-        {
-            bytes += note.text.expose().len();
-            chunk.push(note);
+    /// Adds a note to the next `send`, unless it is too long for this broker.
+    pub fn queue(&mut self, note: &Note) -> Result<(), TooLong> {
+        let message = serde_json::to_vec(note).expect("a note has only string keys");
+        if message.len() > STEP_BYTES {
+            return Err(TooLong);
         }
-        chunk
+        let moved = note.previous_patient_id.as_ref().is_some_and(|id| *id != note.patient_id);
+        self.labels_due += 1 + usize::from(moved);
+        self.queued.push(message);
+        Ok(())
     }
 
-    /// Sends notes, and waits until they are counted.
-    pub fn send(&mut self, notes: &[Note]) -> Result<Outcome> {
-        let mut outcome = Outcome::default();
-        // The last may be of any size, and would push the others out of the broker before they are read.
-        let (usual, last) = notes.split_at(notes.len().saturating_sub(1));
-        let large = last.iter().any(|note| note.text.expose().len() > CHUNK_BYTES / 8);
-        for step in if large { [usual, last] } else { [notes, &[]] } {
-            self.label(step, &mut outcome.labels)?;
+    /// Whether `send` must come before the next `queue`.
+    pub fn is_full(&self) -> bool {
+        let bytes: usize = self.queued.iter().map(Vec::len).sum();
+        self.queued.len() >= STEP_NOTES || bytes >= STEP_BYTES
+    }
+
+    /// Sends the queued notes, and waits until they are counted.
+    pub fn send(&mut self) -> Result<Outcome> {
+        self.broker.send_notes(&mem::take(&mut self.queued))?;
+        let (mut outcome, due) = (Outcome::default(), mem::take(&mut self.labels_due));
+        while outcome.labels.len() < due {
+            self.check_running()?;
+            if let Some(message) = self.labels.poll()? {
+                outcome.labels.push(serde_json::from_slice(message.value().unwrap_or_default())?);
+            }
         }
-        self.labels_seen += outcome.labels.len() as u64;
+        self.labels_seen += due as u64;
         self.wait_until_counted()?;
         let cluster = &self.service.deployment().cluster;
         let end = cluster.offsets(&cluster.topics.patient_status, 0)?.end;
@@ -103,22 +127,6 @@ impl Sandbox {
             Ok(())
         })?;
         Ok(outcome)
-    }
-
-    fn label(&self, notes: &[Note], labels: &mut Vec<DocumentLabel>) -> Result<()> {
-        self.broker
-            .send_notes(&notes.iter().map(serde_json::to_vec).collect::<Result<Vec<_>, _>>()?)?;
-        let moved = |note: &&Note| {
-            note.previous_patient_id.as_ref().is_some_and(|id| *id != note.patient_id)
-        };
-        let expected = labels.len() + notes.len() + notes.iter().filter(moved).count();
-        while labels.len() < expected {
-            self.check_running()?;
-            if let Some(message) = self.labels.poll()? {
-                labels.push(serde_json::from_slice(message.value().unwrap_or_default())?);
-            }
-        }
-        Ok(())
     }
 
     /// This broker forgets the offsets in a transaction, so the aggregator's own count must tell.

@@ -24,17 +24,18 @@ fn the_story_ends_by_itself_with_the_statuses_that_its_captions_promise() {
 }
 
 #[test]
-fn files_larger_than_the_in_process_broker_keeps_lose_no_note() {
+fn files_larger_than_the_in_process_broker_keeps_lose_no_note_silently() {
     let line = |number: usize| {
-        let padding = " ".repeat(if number == 700 { 6 << 20 } else { 8_000 });
+        let padding = " ".repeat(if number == 1_500 { 6 << 20 } else { 8_000 });
         let text = format!("Current smoker.{padding}Well.");
         format!("{}\n", json!({"patient_id": number, "note_id": "n", "text": text}))
     };
     let folder = Folder::new();
     let ran = folder
-        .write("notes.jsonl", String::from_iter((0..1_500).map(line)))
-        .run("demo notes.jsonl")
-        .ok();
+        .write("notes.jsonl", String::from_iter((0..=1_500).map(line)))
+        .run("demo notes.jsonl");
+    assert_eq!(ran.code, 3);
+    assert!(ran.stderr.starts_with("notes.jsonl:1501: over the demo's limit"), "{}", ran.stderr);
     assert!(ran.stdout.contains("1,500 notes, 1,500 patients"), "{}", ran.stdout);
     assert_eq!(ran.stdout.matches("(1 current_smoker)").count(), 1_500);
 }

@@ -17,14 +17,16 @@ use crate::{
 
 pub fn show(sandbox: &mut Sandbox, mut input: Input) -> Result<ExitCode> {
     let mut out = io::stdout().lock();
-    let (mut patients, mut notes) = (HashMap::new(), 0);
-    loop {
-        let chunk = Sandbox::chunk(&mut input.by_ref().map(|row| row.note));
-        if chunk.is_empty() {
-            break;
+    let (mut patients, mut notes, mut ended) = (HashMap::new(), 0, false);
+    while !ended {
+        while !(ended || sandbox.is_full()) {
+            match input.next().map(|row| (sandbox.queue(&row.note), row.place)) {
+                Some((Ok(()), _)) => notes += 1,
+                Some((Err(why), place)) => input.rejected.report(format!("{place}: {why}")),
+                None => ended = true,
+            }
         }
-        notes += chunk.len() as u64;
-        for status in sandbox.send(&chunk)?.statuses {
+        for status in sandbox.send()?.statuses {
             let before = patients.insert(status.patient_id.clone(), status.status);
             if before.unwrap_or_default() != status.status {
                 let patient = readable::id(status.patient_id.expose());

@@ -40,7 +40,8 @@ pub fn tell(sandbox: &mut Sandbox) -> Result<()> {
     let mut patients: BTreeMap<PatientId, PatientStatus> = BTreeMap::new();
     for line in STORY.lines() {
         let note = Decoder::default().decode(line.as_bytes()).remove(0)?;
-        let mut outcome = sandbox.send(std::slice::from_ref(&note))?;
+        sandbox.queue(&note)?;
+        let mut outcome = sandbox.send()?;
         drop(starting.take());
         if let Scene { caption: Some(caption) } = serde_json::from_str(line)? {
             writeln!(out, "\n{}", style(caption).cyan().bold())?;

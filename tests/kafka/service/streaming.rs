@@ -88,6 +88,17 @@ fn a_bad_message_or_a_tombstone_goes_to_dead_letters_and_the_stream_goes_on() {
 }
 
 #[test]
+fn a_message_that_brings_out_a_bug_goes_to_dead_letters() {
+    let mut deployment = deploy("panic");
+    deployment.variables.insert("FAULT_PANIC_AT_OFFSET".into(), "0".into());
+    let notes = ["a", "b"].map(|patient| note(patient, "n", CURRENT).to_string());
+    deployment.send_raw(notes.iter().map(|note| (Some("n"), Some(note.as_bytes()))));
+    let _instance = serve(&deployment, &[]);
+    assert_eq!(deployment.read("dead-letters")[0].json()["code"], "bug");
+    assert_eq!(Vec::from_iter(deployment.statuses().into_keys()), ["b"]);
+}
+
+#[test]
 fn a_note_of_nothing_but_smoking_sentences_stalls_nothing() {
     let deployment = deploy("long");
     let _instance = serve(&deployment, &[note("a", "n", &"Current smoker. ".repeat(110_000))]);
