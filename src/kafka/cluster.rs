@@ -55,7 +55,8 @@ impl Cluster {
 
     pub fn id(&self) -> Result<String> {
         let id = self.client().client().fetch_cluster_id(REQUEST_TIMEOUT);
-        id.with_context(|| format!("{} gave no cluster id", self.connection.brokers()))
+        id.ok_or(KafkaError::MetadataFetch(RDKafkaErrorCode::OperationTimedOut))
+            .with_context(|| format!("{} gave no cluster id", self.connection.brokers()))
     }
 
     pub(super) fn broker_count(&self) -> Result<usize> {

@@ -1,10 +1,32 @@
 //! Which of Kafka's errors pass with time.
 
+use std::{
+    thread,
+    time::{Duration, Instant},
+};
+
+use anyhow::Result;
 use rdkafka::error::{KafkaError, RDKafkaErrorCode as Code};
+
+const GIVE_UP_AFTER: Duration = Duration::from_secs(120);
 
 /// Whether the error came from Kafka, and the same work may succeed if done again.
 pub fn is_transient(error: &anyhow::Error) -> bool {
     error.downcast_ref().is_some_and(passes)
+}
+
+/// Outlasts a broker's restart.
+pub fn patiently<T>(mut attempt: impl FnMut() -> Result<T>) -> Result<T> {
+    let started = Instant::now();
+    loop {
+        match attempt() {
+            Err(error) if is_transient(&error) && started.elapsed() < GIVE_UP_AFTER => {
+                tracing::warn!("trying again after: {error:#}");
+                thread::sleep(Duration::from_millis(500));
+            }
+            outcome => return outcome,
+        }
+    }
 }
 
 /// Adds what to do about a refusal, since Kafka's own message only names it.

@@ -14,7 +14,7 @@ pub mod statuses;
 mod writer;
 
 pub use cluster::{Cluster, Topics, partition_of};
-pub use failure::{is_transient, with_advice};
+pub use failure::{is_transient, patiently, with_advice};
 pub use group::{Bookmark, Bookmarks, Group, GroupCommit};
 pub use in_process::InProcess;
 pub use intake::{Batch, Intake};

@@ -8,8 +8,11 @@ use std::{
 
 use anyhow::{Result, ensure};
 
-use super::{Deployment, loader::patiently};
-use crate::{kafka::Group, monitor::Role};
+use super::Deployment;
+use crate::{
+    kafka::{Group, patiently},
+    monitor::Role,
+};
 
 const WARN_AFTER: Duration = Duration::from_secs(20);
 const GIVE_UP_AFTER: Duration = Duration::from_secs(300);

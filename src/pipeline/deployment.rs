@@ -4,7 +4,7 @@ use anyhow::{Result, ensure};
 
 use super::ledger_feed::LedgerFeed;
 use crate::{
-    kafka::{Cluster, partition_of},
+    kafka::{Cluster, partition_of, patiently},
     ledger::record::Stamp,
 };
 
@@ -22,11 +22,12 @@ pub struct Deployment {
 impl Deployment {
     pub fn open(cluster: Cluster) -> Result<Self> {
         let topics = &cluster.topics;
-        let label_partitions = cluster.existing_partition_count(&topics.document_labels)?;
-        let status_partitions = cluster.existing_partition_count(&topics.patient_status)?;
-        let ledger_partitions = cluster.existing_partition_count(&topics.ledger)?;
+        let count = |topic| patiently(|| cluster.existing_partition_count(topic));
+        let label_partitions = count(&topics.document_labels)?;
+        let status_partitions = count(&topics.patient_status)?;
+        let ledger_partitions = count(&topics.ledger)?;
         let deployment = Self { cluster, label_partitions, status_partitions };
-        if let Some(stamp) = LedgerFeed::new(&deployment.cluster)?.last_stamp(0)? {
+        if let Some(stamp) = patiently(|| LedgerFeed::new(&deployment.cluster)?.last_stamp(0))? {
             deployment.check_partition_counts(&stamp)?;
         }
         let topics = &deployment.cluster.topics;

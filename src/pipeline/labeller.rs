@@ -50,7 +50,7 @@ struct Labeller<'a> {
 pub fn run(shared: &Shared, labelling: &Labelling, pulse: &Pulse) -> Result<()> {
     let Some(partitions) = wait_for_notes_topic(shared, pulse)? else { return Ok(()) };
     if !shared.settings.skip_expired {
-        check_offsets_are_kept(shared, partitions)?;
+        kafka::patiently(|| check_offsets_are_kept(shared, partitions))?;
     }
     let worker = Worker::join(shared, Role::Labeller, &shared.deployment.cluster.topics.notes)?;
     worker.run(Labeller { shared, labelling, memos: BTreeMap::new() }, pulse)

@@ -10,13 +10,12 @@ use anyhow::{Result, ensure};
 use serde::{Deserialize, Serialize};
 
 use super::{Deployment, labels::LabelledNote, now_ms, worker::seal};
-use crate::kafka::{self, Bookmark, Bookmarks, Group, Writer};
+use crate::kafka::{Bookmark, Bookmarks, Group, Writer, patiently};
 
 /// An open transaction holds up the live labels behind it, so each is kept short.
 const CHUNKS_PER_SECOND: u32 = 10;
 const MAX_CHUNK_NOTES: u32 = 5_000;
 const MAX_CHUNK_BYTES: usize = 16 << 20;
-const GIVE_UP_AFTER: Duration = Duration::from_secs(120);
 
 /// How far a job has come. It is committed with each chunk, as the memo of a group's offset.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -112,19 +111,5 @@ impl<'a> Loader<'a> {
         self.writer.settle()?;
         let bookmark = self.group.bookmarks([0])?.remove(&0);
         Ok(bookmark.and_then(|bookmark| serde_json::from_str(&bookmark.memo).ok()))
-    }
-}
-
-/// Outlasts a broker's restart.
-pub fn patiently<T>(mut attempt: impl FnMut() -> Result<T>) -> Result<T> {
-    let started = Instant::now();
-    loop {
-        match attempt() {
-            Err(error) if kafka::is_transient(&error) && started.elapsed() < GIVE_UP_AFTER => {
-                tracing::warn!("trying again after: {error:#}");
-                thread::sleep(Duration::from_millis(500));
-            }
-            outcome => return outcome,
-        }
     }
 }

@@ -16,6 +16,7 @@ use anyhow::{Result, anyhow};
 
 use super::{Deployment, Labelling, aggregator, labeller};
 use crate::{
+    kafka::patiently,
     ledger::stable_hash,
     monitor::{Monitor, Pulse, Role},
     store::{self, StateDir},
@@ -66,8 +67,10 @@ impl Service {
         state_dir: Option<&Path>,
     ) -> Result<Self> {
         let cluster = &deployment.cluster;
-        let owner =
-            store::Owner { cluster_id: cluster.id()?, ledger_topic: cluster.topics.ledger.clone() };
+        let owner = store::Owner {
+            cluster_id: patiently(|| cluster.id())?,
+            ledger_topic: cluster.topics.ledger.clone(),
+        };
         let state = state_dir.map(|path| StateDir::open(path, &owner)).transpose()?;
         let instance_id =
             settings.instance_id.clone().unwrap_or_else(|| default_id(state.as_ref()));

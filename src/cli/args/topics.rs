@@ -1,5 +1,5 @@
 use crate::{
-    kafka::{Cluster, Provision},
+    kafka::{Cluster, Provision, patiently},
     pipeline::Deployment,
 };
 
@@ -19,7 +19,7 @@ impl TopicArgs {
     /// Creates the topics that are missing, and checks them all.
     pub fn provision(&self, cluster: Cluster, observations: bool) -> anyhow::Result<Deployment> {
         let Self { partitions, replication_factor } = *self;
-        Provision { partitions, replication_factor, observations }.apply(&cluster)?;
+        patiently(|| Provision { partitions, replication_factor, observations }.apply(&cluster))?;
         Deployment::open(cluster)
     }
 }
