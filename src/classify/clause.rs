@@ -155,7 +155,11 @@ fn topic_change(sentence: &[Term], start: usize, first: usize, second: usize) ->
     // The cues go with the habit before them in "tobacco no alcohol yes", and where verbs come before their negation.
     let is_heading =
         first == start && between[0].is(STATUS) && !(one.is(Smoking) && one.is(Assertive));
-    if between[0].is(Colon) || is_heading || (one.is(Smoking) && other.is(Assertive)) {
+    let has_own_answer =
+        sentence.get(second + 1).is_some_and(|next| next.is(STATUS) || next.is_quantity());
+    let is_slot =
+        between[0].is(Colon) && (one.is(Smoking) || (has_own_answer && between.len() == 2));
+    if is_slot || is_heading || (one.is(Smoking) && other.is(Assertive)) {
         return Some(second);
     }
     let cues = between[..last_cue].iter().rev().take_while(|term| term.is(STATUS)).count();

@@ -97,11 +97,8 @@ fn pair_kind(first: &Term, second: &Term) -> Option<&'static str> {
 /// Whether a word for smoking can be reached from `terms[at]` before the text has wandered off it.
 fn bears_on_smoking(terms: &[&Term], at: usize) -> bool {
     let term = terms[at];
-    let reach = if term.is(TIME_WORDS | VERBS) || term.value != Value::None {
-        MOST_TERMS
-    } else {
-        WORD_REACH
-    };
+    let reach =
+        if term.is(TIME_WORDS | VERBS) || term.has_value() { MOST_TERMS } else { WORD_REACH };
     let most_foreign = if term.is_time() { 0 } else { MOST_FOREIGN_WORDS };
     let reaches = |onward: &mut dyn Iterator<Item = &&Term>| {
         let mut foreign = 0;

@@ -26,8 +26,7 @@ pub fn terms(lexicon: &Lexicon, note: &Note) -> Vec<Term> {
         terms
     };
     let Some(field) = note.field else {
-        let mut passages =
-            text::passages(text, lexicon.keywords(text).into_iter()).into_iter().map(read);
+        let mut passages = text::passages(text, &lexicon.keywords(text)).into_iter().map(read);
         let mut terms = passages.next().unwrap_or_default();
         terms.extend(passages.flatten());
         return terms;

@@ -1,4 +1,4 @@
-//! The keyword gate: one vectorised scan, after which most notes are done.
+//! The keyword gate: a vectorised scan, after which most notes are done.
 
 use std::cell::RefCell;
 
@@ -9,8 +9,12 @@ use unicode_normalization::UnicodeNormalization;
 use super::vocabulary::{LONGEST_WORD, Vocabulary, Word};
 use crate::text::word_at;
 
+/// The scan filters on as many bytes as its shortest stem has, up to this many.
+const LONGEST_FILTER: usize = 4;
+
 pub struct Gate {
-    stems: AhoCorasick,
+    /// One for each length of filter: a single short stem would slow the scan for all, several times over.
+    scans: Vec<AhoCorasick>,
     keywords: FxHashSet<Word>,
 }
 
@@ -21,32 +25,37 @@ impl Gate {
         phrases: impl Iterator<Item = impl Iterator<Item = Word> + Clone>,
         vocabulary: &Vocabulary,
     ) -> anyhow::Result<Self> {
-        let mut stems: Vec<String> = stems.iter().map(|stem| stem.to_lowercase()).collect();
+        let mut stems: Vec<String> =
+            stems.iter().filter(|stem| !stem.is_empty()).map(|stem| stem.to_lowercase()).collect();
         let mut has_stem: FxHashMap<Word, bool> = FxHashMap::default();
         for words in phrases {
             let mut reachable = false;
             for word in words.clone() {
-                let spelling = vocabulary.spelling(word);
-                reachable |= *has_stem
-                    .entry(word)
-                    .or_insert_with(|| stems.iter().any(|stem| spelling.contains(stem.as_str())));
+                let holds = |stem: &String| vocabulary.spelling(word).contains(stem.as_str());
+                reachable |= *has_stem.entry(word).or_insert_with(|| stems.iter().any(holds));
             }
-            if let Some(longest) =
-                words.max_by_key(|&word| vocabulary.spelling(word).len()).filter(|_| !reachable)
+            if !reachable
+                && let Some(longest) = words.max_by_key(|&word| vocabulary.spelling(word).len())
             {
                 stems.push(vocabulary.spelling(longest).to_owned());
                 has_stem.insert(longest, true);
             }
         }
-        // The scan folds only ASCII, which is several times faster, so other spellings are listed.
+        // `fold` does not know every capital, nor accents stored apart from their letters.
         let accented = stems.iter().filter(|stem| !stem.is_ascii());
-        let respelt: Vec<String> = accented
-            .flat_map(|stem| [stem.to_uppercase().to_ascii_lowercase(), stem.nfd().collect()])
-            .collect();
+        let respelt: Vec<String> =
+            accented.flat_map(|stem| [stem.to_uppercase(), stem.nfd().collect()]).collect();
+        stems.extend(respelt);
+        let mut stems: Vec<Vec<u8>> =
+            stems.iter().map(|stem| stem.bytes().map(fold).collect()).collect();
+        stems.retain(|stem| !stem.is_empty());
+        stems.sort_by(|a, b| (a.len(), a).cmp(&(b.len(), b)));
+        stems.dedup();
+        let by_filter =
+            stems.chunk_by(|a, b| a.len().min(LONGEST_FILTER) == b.len().min(LONGEST_FILTER));
+        let scan = |stems| AhoCorasick::builder().match_kind(MatchKind::LeftmostFirst).build(stems);
         Ok(Self {
-            stems: AhoCorasick::builder()
-                .match_kind(MatchKind::LeftmostFirst)
-                .build(stems.iter().chain(&respelt))?,
+            scans: by_filter.map(scan).collect::<Result<_, _>>()?,
             keywords: has_stem
                 .into_iter()
                 .filter_map(|(word, keyword)| keyword.then_some(word))
@@ -58,14 +67,22 @@ impl Gate {
         thread_local!(static LOWER: RefCell<Vec<u8>> = RefCell::default());
         LOWER.with_borrow_mut(|lower| {
             lower.clear();
-            lower.extend(text.bytes().map(|byte| byte.to_ascii_lowercase()));
-            let is_keyword = |word: &str| {
-                vocabulary.find(word).is_some_and(|word| self.keywords.contains(&word))
+            lower.extend(text.bytes().map(|byte| fold(byte)));
+            let is_keyword = |&at: &usize| {
+                text.is_char_boundary(at)
+                    && vocabulary
+                        .find(word_at(text, at, LONGEST_WORD))
+                        .is_some_and(|word| self.keywords.contains(&word))
             };
-            let hits = self.stems.find_iter(lower.as_slice());
-            hits.filter(|hit| is_keyword(word_at(text, hit.start(), LONGEST_WORD)))
-                .map(|hit| hit.start())
-                .collect()
+            let hits = self.scans.iter().flat_map(|scan| scan.find_iter(lower.as_slice()));
+            let mut keywords: Vec<usize> = hits.map(|hit| hit.start()).filter(is_keyword).collect();
+            keywords.sort_unstable();
+            keywords
         })
     }
+}
+
+/// Lower case in one instruction. It also garbles some other bytes, so each hit is checked in the text.
+fn fold(byte: u8) -> u8 {
+    byte | 0x20
 }

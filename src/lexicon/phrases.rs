@@ -25,16 +25,20 @@ pub struct Meaning {
     from_site: bool,
     /// The node before this one, and the word that leads here.
     parent: (Node, Word),
+    /// A bit for each word that may follow, by its number modulo 64: most lookups end here.
+    followers: u64,
 }
 
 pub struct Phrases {
+    /// The node of each word that starts a phrase; `ROOT` for other words.
+    openings: Vec<Node>,
     edges: FxHashMap<(Node, Word), Node>,
     nodes: Vec<Meaning>,
 }
 
 impl Default for Phrases {
     fn default() -> Self {
-        Self { edges: FxHashMap::default(), nodes: vec![Meaning::default()] }
+        Self { openings: Vec::new(), edges: FxHashMap::default(), nodes: vec![Meaning::default()] }
     }
 }
 
@@ -53,8 +57,12 @@ impl Phrases {
                 let meaning = &mut self.nodes[node as usize];
                 // Rules that share a phrase add up, but a site's meaning replaces the shipped one.
                 if rule.from_site && !meaning.from_site {
-                    *meaning =
-                        Meaning { from_site: true, parent: meaning.parent, ..Meaning::default() };
+                    *meaning = Meaning {
+                        from_site: true,
+                        parent: meaning.parent,
+                        followers: meaning.followers,
+                        ..Meaning::default()
+                    };
                 }
                 ensure!(
                     value.is_none() || meaning.value.is_none_or(|known| Some(known) == value),
@@ -86,10 +94,27 @@ impl Phrases {
     }
 
     fn child(&mut self, node: Node, word: Word) -> Node {
-        *self.edges.entry((node, word)).or_insert_with(|| {
-            self.nodes.push(Meaning { parent: (node, word), ..Meaning::default() });
-            self.nodes.len() as Node - 1
-        })
+        if let Some(child) = self.step(node, word) {
+            return child;
+        }
+        let child = self.nodes.len() as Node;
+        self.nodes.push(Meaning { parent: (node, word), ..Meaning::default() });
+        if node == ROOT {
+            self.openings.resize(self.openings.len().max(word as usize + 1), ROOT);
+            self.openings[word as usize] = child;
+        } else {
+            self.nodes[node as usize].followers |= 1 << (word % 64);
+            self.edges.insert((node, word), child);
+        }
+        child
+    }
+
+    fn step(&self, node: Node, word: Word) -> Option<Node> {
+        match node {
+            ROOT => self.openings.get(word as usize).copied().filter(|&child| child != ROOT),
+            _ if self.meaning(node).followers & 1 << (word % 64) == 0 => None,
+            _ => self.edges.get(&(node, word)).copied(),
+        }
     }
 
     pub fn meaning(&self, phrase: RuleSet) -> &Meaning {
@@ -103,7 +128,7 @@ impl Phrases {
     ) -> Option<(RuleSet, usize)> {
         let (mut node, mut longest) = (ROOT, None);
         for (position, word) in words {
-            let Some(&next) = word.and_then(|word| self.edges.get(&(node, word))) else { break };
+            let Some(next) = word.and_then(|word| self.step(node, word)) else { break };
             node = next;
             if !self.meaning(node).rules.is_empty() {
                 longest = Some((node, position));

@@ -11,9 +11,12 @@ pub type Word = u32;
 
 pub const NUMERAL: Word = 0;
 pub const LONGEST_WORD: usize = 48;
+const NOT_ASCII: u128 = u128::from_ne_bytes([0x80; 16]);
 
 pub struct Vocabulary {
-    words: FxHashMap<Box<[u8]>, Word>,
+    /// Nearly all words fit in a number, which is far quicker to hash and compare.
+    short_words: FxHashMap<u128, Word>,
+    long_words: FxHashMap<Box<[u8]>, Word>,
     spellings: Vec<String>,
     /// From `*ending` and `beginning*`, longest first.
     endings: Vec<(String, Word)>,
@@ -23,7 +26,13 @@ pub struct Vocabulary {
 impl Default for Vocabulary {
     fn default() -> Self {
         let spellings = vec![ANY_NUMERAL.to_owned()];
-        Self { words: FxHashMap::default(), spellings, endings: Vec::new(), beginnings: Vec::new() }
+        Self {
+            short_words: FxHashMap::default(),
+            long_words: FxHashMap::default(),
+            spellings,
+            endings: Vec::new(),
+            beginnings: Vec::new(),
+        }
     }
 }
 
@@ -32,12 +41,12 @@ impl Vocabulary {
         if spelling == ANY_NUMERAL {
             return NUMERAL;
         }
-        if let Some(&word) = self.words.get(spelling.as_bytes()) {
+        if let Some(word) = self.exact(spelling.as_bytes()) {
             return word;
         }
         let word = self.spellings.len() as Word;
         self.spellings.push(spelling.to_owned());
-        self.words.insert(spelling.as_bytes().into(), word);
+        self.insert(spelling.as_bytes(), word);
         let affix = spelling.trim_matches('*');
         if !affix.is_empty() && affix != spelling {
             let affixes =
@@ -58,12 +67,12 @@ impl Vocabulary {
         for spelling in misspelt {
             if let Some(ending) = spelling.strip_prefix('*') {
                 let word = self.add(spelling);
-                self.endings.extend(
-                    slips(ending)
-                        .into_iter()
-                        .filter(|slip| !ending.starts_with(slip.as_str()))
-                        .map(|slip| (slip, word)),
-                );
+                // Without its last letter, an ending is that of other words.
+                let slips =
+                    slips(ending).into_iter().filter(|slip| !ending.starts_with(slip.as_str()));
+                let slips: Vec<_> = slips.map(|slip| (slip, word)).collect();
+                variants.extend(slips.clone());
+                self.endings.extend(slips);
                 continue;
             }
             let word = self.find(spelling).unwrap_or_else(|| self.add(spelling));
@@ -83,36 +92,59 @@ impl Vocabulary {
             }
         }
         for (variant, word) in variants {
-            self.words.entry(variant.into_bytes().into()).or_insert(word);
+            self.insert(variant.as_bytes(), word);
         }
     }
 
     /// The word as written, in any letter case.
     pub fn find(&self, written: &str) -> Option<Word> {
-        if written.len() > LONGEST_WORD {
+        let bytes = written.as_bytes();
+        if let Some(key) =
+            pack(bytes.iter().map(u8::to_ascii_lowercase)).filter(|key| key & NOT_ASCII == 0)
+        {
+            return self.short_words.get(&key).copied().or_else(|| self.by_affix(bytes));
+        } else if bytes.len() > LONGEST_WORD {
             return None;
         }
-        if !written.is_ascii() {
-            let letters =
-                written.nfc().flat_map(char::to_lowercase).map(|c| if c == '’' { '\'' } else { c });
-            return self.find_lower(String::from_iter(letters).as_bytes());
-        }
-        let mut buffer = [0; LONGEST_WORD];
-        let lower = &mut buffer[..written.len()];
-        lower.copy_from_slice(written.as_bytes());
-        lower.make_ascii_lowercase();
-        self.find_lower(lower)
+        let letters = written.nfc().flat_map(char::to_lowercase);
+        let lower: String = letters.map(|c| if c == '’' { '\'' } else { c }).collect();
+        self.exact(lower.as_bytes()).or_else(|| self.by_affix(lower.as_bytes()))
     }
 
-    fn find_lower(&self, lower: &[u8]) -> Option<Word> {
-        self.words.get(lower).copied().or_else(|| {
-            let ending = self.endings.iter().find(|(affix, _)| lower.ends_with(affix.as_bytes()));
-            let found = ending.or_else(|| {
-                self.beginnings.iter().find(|(affix, _)| lower.starts_with(affix.as_bytes()))
-            });
-            found.map(|(_, word)| *word)
-        })
+    /// A spelling keeps the word that it was first given.
+    fn insert(&mut self, lower: &[u8], word: Word) {
+        match pack(lower.iter().copied()) {
+            Some(key) => self.short_words.entry(key).or_insert(word),
+            None => self.long_words.entry(lower.into()).or_insert(word),
+        };
     }
+
+    fn exact(&self, lower: &[u8]) -> Option<Word> {
+        match pack(lower.iter().copied()) {
+            Some(key) => self.short_words.get(&key).copied(),
+            None => self.long_words.get(lower).copied(),
+        }
+    }
+
+    fn by_affix(&self, bytes: &[u8]) -> Option<Word> {
+        let is = |part: &[u8], affix: &str| part.eq_ignore_ascii_case(affix.as_bytes());
+        let ends = |(affix, _): &&(String, Word)| {
+            bytes.len() > affix.len() && is(&bytes[bytes.len() - affix.len()..], affix)
+        };
+        let begins = |(affix, _): &&(String, Word)| {
+            bytes.len() > affix.len() && is(&bytes[..affix.len()], affix)
+        };
+        self.endings
+            .iter()
+            .find(ends)
+            .or_else(|| self.beginnings.iter().find(begins))
+            .map(|(_, word)| *word)
+    }
+}
+
+fn pack(bytes: impl ExactSizeIterator<Item = u8>) -> Option<u128> {
+    (bytes.len() <= size_of::<u128>())
+        .then(|| bytes.fold(0, |key, byte| key << 8 | u128::from(byte)))
 }
 
 /// One letter dropped, doubled or swapped with the next, or a scanner's "0" or "rn". The first letter stays.

@@ -6,7 +6,7 @@ pub(super) fn join(terms: &mut Vec<Term>) {
     let (mut read, mut written) = (0, 0);
     while read < terms.len() {
         let before = terms[..written].last();
-        let may_start = terms[read].value != Value::None || terms[read].is(Century);
+        let may_start = terms[read].has_value() || terms[read].is(Century);
         let (term, length) = match may_start.then(|| date(before, &terms[read..])).flatten() {
             Some((value, length)) => {
                 let mut term = Term::spanning(&terms[read..read + length], value);
@@ -88,9 +88,7 @@ fn named_month(before: Option<&Term>, terms: &[Term]) -> Option<(Calendar, usize
             .iter()
             .skip(at)
             .take(2)
-            .take_while(|term| {
-                term.is(Filler | Pause) && !term.is(Century) && term.value == Value::None
-            })
+            .take_while(|term| term.is(Filler | Pause) && !term.is(Century) && !term.has_value())
             .count()
     };
     let name_at = if day_at(0).is_some() { skip(1) } else { 0 };

@@ -33,7 +33,7 @@ pub use when::{Calendar, When, Year};
 pub fn refine(text: &str, mut terms: Vec<Term>) -> Vec<Term> {
     sentences::drop_noise(text, &mut terms);
     forms::drop_unticked_options(&mut terms);
-    let mut terms = quantities::join(&terms);
+    quantities::join(&mut terms);
     dates::join(&mut terms);
     forms::read_table_cells(&mut terms);
     forms::join_answers_to_labels(&mut terms);

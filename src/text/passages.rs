@@ -2,68 +2,77 @@
 
 use std::ops::Range;
 
-use memchr::{memchr_iter, memchr2_iter};
+use memchr::memchr2_iter;
 
-/// Sentences, and at most this many bytes, read on each side of a keyword.
-const BEFORE: (usize, usize) = (2, 500);
-const AFTER: (usize, usize) = (4, 500);
+/// The sentence ends passed on each side of a keyword, its own sentence's included.
+const SENTENCES_BEFORE: usize = 2;
+const SENTENCES_AFTER: usize = 4;
+/// The most bytes read on each side of a keyword.
+const REACH: usize = 500;
+const LONGEST_HEADING: usize = 40;
 
 /// `keywords` are byte offsets, in order. The passages do not overlap.
-pub fn passages(text: &str, keywords: impl Iterator<Item = usize>) -> Vec<Range<usize>> {
+pub fn passages(text: &str, keywords: &[usize]) -> Vec<Range<usize>> {
     let mut passages: Vec<Range<usize>> = Vec::new();
-    let mut last_keyword = None;
-    for keyword in keywords {
-        // Close keywords share an end, which is found once, from the last of them.
-        if last_keyword.is_none_or(|last| keyword - last > AFTER.1) {
-            close(text, &mut passages, last_keyword);
-            let start = start_before(text, keyword);
-            if passages.last().is_none_or(|last| last.end < start) {
-                passages.push(start..start);
-            }
+    // Close keywords share a passage, whose ends are found once.
+    for close in keywords.chunk_by(|first, next| next - first <= REACH / 2) {
+        let (start, end) = (start_before(text, close[0]), end_after(text, close[close.len() - 1]));
+        match passages.last_mut() {
+            Some(last) if start <= last.end => last.end = end.max(last.end),
+            _ => passages.push(start..end),
         }
-        last_keyword = Some(keyword);
     }
-    close(text, &mut passages, last_keyword);
     passages
-}
-
-fn close(text: &str, passages: &mut [Range<usize>], keyword: Option<usize>) {
-    if let (Some(passage), Some(keyword)) = (passages.last_mut(), keyword) {
-        passage.end = end_after(text, keyword);
-    }
 }
 
 /// A dot that surely ends a sentence: not a decimal point, a title or a list number.
 fn is_stop(bytes: &[u8], at: usize) -> bool {
     let word = bytes[..at].iter().rev().take(4).take_while(|b| b.is_ascii_alphanumeric()).count();
     let mut after = bytes[at + 1..].iter().take(4).skip_while(|b| b.is_ascii_whitespace());
-    word > 3
+    bytes[at] == b'.'
+        && word > 3
         && bytes.get(at + 1).is_some_and(u8::is_ascii_whitespace)
         && after.next().is_some_and(u8::is_ascii_uppercase)
 }
 
+/// A blank line and then a heading in capitals, which no topic runs across.
+fn is_section_break(bytes: &[u8], at: usize) -> bool {
+    let is_blank_line = bytes[..=at].ends_with(b"\n\n") || bytes[..=at].ends_with(b"\n\r\n");
+    let heading = bytes[at + 1..]
+        .iter()
+        .take(LONGEST_HEADING)
+        .take_while(|&&b| b.is_ascii_uppercase() || b == b' ');
+    is_blank_line
+        && matches!(heading.count(), length @ 4.. if bytes.get(at + 1 + length) == Some(&b':'))
+}
+
+/// Where reading stops: at a section break, or at the `sentences`th full stop of `marks`.
+fn limit(
+    bytes: &[u8],
+    mut marks: impl Iterator<Item = usize>,
+    mut sentences: usize,
+) -> Option<usize> {
+    let last = marks.find(|&at| {
+        sentences -= usize::from(is_stop(bytes, at));
+        sentences == 0 || is_section_break(bytes, at)
+    });
+    last.map(|at| at + 1)
+}
+
 fn start_before(text: &str, keyword: usize) -> usize {
-    let bytes = text.as_bytes();
-    let from = text.ceil_char_boundary(keyword.saturating_sub(BEFORE.1));
-    let stops = memchr_iter(b'.', &bytes[from..keyword]).rev().map(|at| from + at);
-    match stops.filter(|&at| is_stop(bytes, at)).nth(BEFORE.0 - 1) {
-        Some(stop) => stop + 1,
-        None if from == 0 => 0,
-        None => {
-            memchr2_iter(b' ', b'\n', &bytes[from..keyword]).next().map_or(from, |at| from + at)
-        }
-    }
+    let from = text.ceil_char_boundary(keyword.saturating_sub(REACH));
+    let window = &text.as_bytes()[from..keyword];
+    let marks = memchr2_iter(b'.', b'\n', window).rev().map(|at| from + at);
+    let first_gap = || memchr2_iter(b' ', b'\n', window).next().filter(|_| from > 0);
+    limit(text.as_bytes(), marks, SENTENCES_BEFORE)
+        .unwrap_or_else(|| from + first_gap().unwrap_or(0))
 }
 
 fn end_after(text: &str, keyword: usize) -> usize {
-    let bytes = text.as_bytes();
-    let to = text.floor_char_boundary(keyword + AFTER.1);
-    let stops = memchr_iter(b'.', &bytes[keyword..to]).map(|at| keyword + at);
-    match stops.filter(|&at| is_stop(bytes, at)).nth(AFTER.0 - 1) {
-        Some(stop) => stop + 1,
-        None if to == text.len() => to,
-        None => {
-            memchr2_iter(b' ', b'\n', &bytes[keyword..to]).next_back().map_or(to, |at| keyword + at)
-        }
-    }
+    let to = text.floor_char_boundary(keyword + REACH);
+    let window = &text.as_bytes()[keyword..to];
+    let marks = memchr2_iter(b'.', b'\n', window).map(|at| keyword + at);
+    let last_gap = || memchr2_iter(b' ', b'\n', window).next_back().filter(|_| to < text.len());
+    limit(text.as_bytes(), marks, SENTENCES_AFTER)
+        .unwrap_or_else(|| keyword + last_gap().unwrap_or(window.len()))
 }

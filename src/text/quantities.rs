@@ -20,34 +20,31 @@ const WORDS_BEFORE_PER: usize = 4;
 const MOST_PACKS_A_DAY: f32 = 5.5;
 const AGES: std::ops::Range<f32> = 3.0..110.0;
 
-pub(super) fn join(terms: &[Term]) -> Vec<Term> {
-    let mut joined: Vec<Term> = Vec::with_capacity(terms.len());
-    let mut at = 0;
+pub(super) fn join(terms: &mut Vec<Term>) {
+    let (mut at, mut written) = (0, 0);
     while at < terms.len() {
-        let rest = &terms[at..];
-        let (term, length) = match read(joined.last(), rest) {
+        let (joined, rest) = (&terms[..written], &terms[at..]);
+        let (mut term, length) = match read(joined.last(), rest) {
             Some((value, length)) => (merge(&rest[..length], value), length),
             None => (rest[0], 1),
         };
         // "Between 17 and 34 years of age".
-        if let (Value::Time(When::AtAge(last)), [.., from, first, and]) = (term.value, &joined[..])
+        if let (Value::Time(When::AtAge(last)), [.., from, first, and]) = (term.value, joined)
             && let Some(age) =
                 first.number().filter(|age| from.is(From) && and.is(And) && age.high < last)
         {
-            let ages = Term { start: first.start, value: Value::Ages(age.low, last), ..term };
-            joined.truncate(joined.len() - 2);
-            joined.push(ages);
-        } else {
-            joined.push(term);
+            term = Term { start: first.start, value: Value::Ages(age.low, last), ..term };
+            written -= 2;
         }
-        at += length;
+        terms[written] = term;
+        (at, written) = (at + length, written + 1);
     }
-    joined
+    terms.truncate(written);
 }
 
 /// The quantity that `terms` starts with, and how many of them it takes.
 fn read(before: Option<&Term>, terms: &[Term]) -> Option<(Value, usize)> {
-    if terms[0].value == Value::None && !terms[0].is(MoreThan | LessThan | One | Age | PackYears) {
+    if !terms[0].has_value() && !terms[0].is(MoreThan | LessThan | One | Age | PackYears) {
         return age_since(before, terms);
     }
     age(terms)
@@ -222,7 +219,11 @@ fn slot(terms: &[Term]) -> Option<(Value, usize)> {
         && slot_follows(&terms[from + taken..]).is_none();
     // "PPD 12" is a skin test; "pack-years 12" can be nothing else.
     let is_plain = terms[from].number().is_some()
-        && (terms[0].is(PackYears) || label > 1 || terms.is_at(from + taken, Negation | Quit));
+        && (terms[0].is(PackYears)
+            || label > 1
+            || terms.is_at(from + taken, Negation | Quit)
+            || (terms[0].unit(TimeUnit) == Some(DAYS_PER_YEAR)
+                && terms.is_at(from + taken, Pause | Contrast | FullStop | LineBreak)));
     if own_unit || !(colon || is_plain) {
         return None;
     }

@@ -54,7 +54,7 @@ impl Term {
 
     /// A word that the lexicon does not list, and so about something other than smoking.
     pub fn is_foreign(&self) -> bool {
-        (self.concepts == Concepts::NONE && self.value == Value::None)
+        (self.concepts == Concepts::NONE && !self.has_value())
             || self
                 .is(Concept::LookAlike | Concept::Work | Concept::OtherSense | Concept::OtherUnit)
     }
@@ -83,6 +83,10 @@ impl Term {
             Value::Time(when) => Some(when),
             _ => None,
         }
+    }
+
+    pub fn has_value(&self) -> bool {
+        !matches!(self.value, Value::None)
     }
 
     pub fn is_time(&self) -> bool {

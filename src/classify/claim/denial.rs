@@ -86,7 +86,13 @@ impl<'a> Words<'a> {
                 |term| matches!(term.value, Value::Rate(rate) if rate.bound == Bound::AtLeast),
             )
         };
-        degree.or_else(|| self.attached(Place)).or_else(most)
+        degree
+            .or_else(|| {
+                self.attached(Place)
+                    .filter(|_| !scope.has(Since))
+                    .filter(|place| scope.first().is_some_and(|first| place.start > first.start))
+            })
+            .or_else(most)
     }
 
     /// Whether the not smoking has a start, before which there was smoking.

@@ -96,6 +96,8 @@ impl<'a> Words<'a> {
         let lead = self.terms[..verb].tail(2).iter().rfind(|term| !term.is(Possessive | Pronoun));
         let is_reported = lead
             .is_some_and(|lead| lead.is(After | Since) || (lead.is(Reports) && !cue.is(Smoking)));
-        !cue.is(Intent) || (is_dated && !cue.is(Detail)) || is_reported
+        // In prose, a "quit date" is one that is being set.
+        let is_open_ended = cue.is(Intent) || (cue.is(Detail) && self.terms.foreign_words() > 0);
+        !is_open_ended || (is_dated && !(cue.is(Detail) && cue.is(Intent))) || is_reported
     }
 }

@@ -28,6 +28,10 @@ pub fn claim<'a>(clause: &Clause<'a>, mention: Option<usize>, reach: Reach) -> O
         (Some((Denies, _)), Some((Denies, no))) if in_value.is_none() && !no.is(Lifetime) => {
             (Smokes, no)
         }
+        // "Tobacco-free: no"
+        (Some((Stopped, cue)), Some((Denies, no))) if cue.is(Smoking) && !cue.is(Intent) => {
+            (Smokes, no)
+        }
         // "Ready to quit: no"
         (Some((ShouldQuit, cue)), Some((Denies | Untensed | Smokes, _))) if mention.is_none() => {
             (ShouldQuit, cue)

@@ -66,7 +66,7 @@ impl<'a> Words<'a> {
         let ends_clause = self
             .terms
             .last()
-            .is_some_and(|last| last.start == words[at].start && last.value == Value::None);
+            .is_some_and(|last| last.start == words[at].start && !last.has_value());
         (ends_clause || (words[at].is(Within) && words.get(at + 1).is_some_and(Term::is_duration)))
             .then(|| &words[at])
     }

@@ -20,7 +20,7 @@ pub struct Words<'a> {
 impl<'a> Words<'a> {
     /// Tries the readings in order of strength.
     pub fn claim(self) -> Option<Cued<'a>> {
-        if let Some(at) = self.terms.iter().position(|term| term.is(Unknown) && !term.is(Loose)) {
+        if let Some(at) = (0..self.terms.len()).find(|&at| self.is_doubt(at)) {
             return Some(self.doubted(at));
         }
         self.switched()
@@ -68,7 +68,8 @@ impl<'a> Words<'a> {
             false
         } else if cue <= mention {
             // One unlisted word may be an adjective, unless it has a "with" after it.
-            let tolerated = (!is_loose || self.terms[mention].is_rate()) && !between.has(Companion);
+            let is_tight = is_loose || self.terms[cue].is(Now);
+            let tolerated = (!is_tight || self.terms[mention].is_rate()) && !between.has(Companion);
             foreign <= usize::from(tolerated)
         } else {
             let tolerated = if is_loose { 0 } else { 2 };
@@ -76,6 +77,16 @@ impl<'a> Words<'a> {
                 && !self.has_other_object(cue)
                 && !self.terms.is_at(cue + 1, Reports)
         }
+    }
+
+    /// In "the cause is unclear as she never smoked", the doubt is about the cause.
+    fn is_doubt(self, at: usize) -> bool {
+        let up_to_mention =
+            self.mention.and_then(|mention| self.terms.get(at..mention)).unwrap_or_default();
+        let has_new_subject = up_to_mention.has(Pronoun)
+            && !up_to_mention.has(Hypothetical)
+            && self.terms[..at].foreign_words() > 0;
+        self.terms[at].is(Unknown) && !self.terms[at].is(Loose) && !has_new_subject
     }
 
     /// "Unknown" cancels what follows it, and a bare keyword before it.
@@ -131,6 +142,8 @@ impl<'a> Words<'a> {
             .or_else(|| self.attached(Yes | Affirm | History | Since | Start));
         match (support, mention) {
             (Some(cue), _) => Some((Claim::Untensed, cue)),
+            // "Smoking status" names the question, not the habit.
+            (None, Some(term)) if term.is(Loose) => Some((Claim::Unanswered, term)),
             (None, Some(term)) if self.terms.foreign_words() == 0 => Some((Claim::Named, term)),
             // Cigarettes are seldom named but for being smoked.
             (None, Some(term)) if self.terms.has(Cigarette | OtherForm) || self.is_owned() => {

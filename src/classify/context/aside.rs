@@ -23,7 +23,7 @@ fn exposure_before<'a>(clause: &Clause<'a>, mention: usize) -> Option<&'a Term> 
     let before = &clause.terms[..mention];
     let reaches = |cue: &&[Term]| {
         (cue.foreign_words() == 0 || cue[0].is(FamilySection))
-            && !cue.has(Colon | Pronoun | Possessive | Patient | Section | Negation)
+            && !cue.has(Colon | Pronoun | Possessive | Patient | Section | Negation | Or)
     };
     let exposure = before
         .iter()
@@ -46,7 +46,9 @@ fn cue_after<'a>(clause: &Clause<'a>, mention: usize) -> Option<&'a Term> {
         && (term.is(Now) || clause.has(Pronoun | Patient) || clause.terms.any(Term::is_quantity));
     let is_companion =
         cue.is(Relative) && between.any(|term| term.is(Companion) && !term.is(Loose));
-    let has_subject = clause.has(Pronoun | Patient | Quit | Intent | Relapse) && !cue.is(Exposure);
+    let is_patient = |term: &Term| term.is(Patient) || (term.is(Pronoun) && term.is(Male | Female));
+    let has_subject =
+        (clause.terms.any(is_patient) || clause.has(Quit | Intent | Relapse)) && !cue.is(Exposure);
     (between.foreign_words() == 0
         && !between.has(Or)
         && !is_asserted
@@ -92,10 +94,9 @@ pub fn in_general<'a>(
     let is_asserted = mention.is_none_or(|at| clause.terms[at].is(Assertive));
     let is_own_statement =
         is_personal && (is_asserted || clause.has(Quit | Intent | Negation | Former | History));
-    let generic = clause
-        .terms
-        .iter()
-        .find(|term| term.is(Generic) && (term.is(Smoking) || !is_own_statement));
+    let generic = clause.terms.iter().find(|term| {
+        term.is(Generic) && (term.is(Smoking) || clause.has(Who) || !is_own_statement)
+    });
     let impersonal = || reader(clause, is_asserted).or(general).filter(|_| !is_personal);
     condition(clause, mention).filter(|_| !seen.has(Unknown)).or(generic).or_else(impersonal)
 }

@@ -65,7 +65,7 @@ fn is_of_something_else(clause: &Clause, at: usize) -> bool {
     let has_other_object = object.is_some_and(|object| object.is(SMOKABLE)) && !term.is(Negation);
     let is_compound = before.ends_in(SMOKABLE) && !term.is(Now | Negation);
     let is_in_its_slot = at >= clause.value && clause.label().ends_in(SMOKABLE);
-    let has_other_sense = before.tail(2).has(OtherSense) || after.head(2).has(OtherSense);
+    let has_other_sense = before.tail(2).has(OtherSense) || after.head(3).has(OtherSense);
     term.is(AnySmoke) && (has_other_object || is_compound || is_in_its_slot || has_other_sense)
 }
 
@@ -75,7 +75,7 @@ fn is_supported(clause: &Clause, at: usize, sentence: Concepts, on_topic: bool) 
     let is_compound = before.last().is_some_and(|last| last.is_foreign() || last.is(Place));
     if is_compound && !term.is_quantity() {
         false
-    } else if on_topic {
+    } else if on_topic && !term.is(PerTime) {
         true
     } else if term.is(Verb) {
         let is_listed = sentence.has(OtherHabit)

@@ -159,6 +159,9 @@ impl<'a> Walk<'a, '_> {
         let (claim, cue) =
             aside.map(|cue| (Claim::Aside, cue)).or(cued.map(|(claim, cue)| (claim, *cue))).unzip();
         self.thread.mention(claim, aside);
+        if claim == Some(Claim::Denies) && clause.has(Lifetime) && !clause.has(OtherForm) {
+            self.thread.deny_for_life();
+        }
         Some((mention, claim.unwrap_or(Claim::Passing), cue.unwrap_or(clause.terms[at])))
     }
 

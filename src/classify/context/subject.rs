@@ -66,6 +66,10 @@ impl<'a> Subject<'a> {
         if is_new_slot || (clause.contradicts() && !self.seen.has(You)) {
             self.general = None;
         }
+        // "Triggers: dust, cats, smoke".
+        self.general = self
+            .general
+            .or(clause.label().last().filter(|last| last.is(Exposure) && !last.is(Loose)));
         let split = mention.map_or(clause.terms.len(), |at| at + 1);
         (0..split).for_each(|at| self.step(clause, at));
         let aside = self
@@ -100,12 +104,12 @@ impl<'a> Subject<'a> {
             self.other = opens_sentence.then_some(term).or(self.other);
         } else if term.is(Patient) && (!before.ends_in(Companion) || before.ends_in(Tense)) {
             (self.other, self.turned) = (None, true);
-        } else if term.is(Pronoun) {
+        } else if term.is(Pronoun) || (term.is(Possessive) && after.is_at(0, Smoking)) {
             // A new clause after "his brother, who ..." returns to the main subject.
             self.pronoun(term, clause.link == Link::Contrast || (at == 0 && self.seen.has(Who)));
         } else if term.is(Generic | Hypothetical)
             && !term.is(Smoking | Unknown)
-            && !self.seen.has(Unknown | Pronoun | Patient)
+            && !self.seen.has(Unknown | Pronoun | Possessive | Patient)
         {
             self.general = Some(term);
         }
@@ -139,8 +143,11 @@ fn is_subject(before: &[Term], after: &[Term]) -> bool {
         return true;
     }
     let next = after.head(3).iter().find(|term| !term.is(Pause | Filler) || term.is(Reports));
-    let is_quoted = next.is_some_and(|term| term.is(Reports) && !term.is(Negation));
-    let has_own_verb = next.is_some_and(|term| term.is(Assertive | Tense | Quit | Negation | Now))
+    let is_quoted = next.is_some_and(|term| {
+        term.is(Reports) && (!term.is(Negation) || after.head(3).has(Pronoun | Patient))
+    });
+    let has_own_verb = next
+        .is_some_and(|term| term.is(Assertive | Verb | Tense | Quit | Negation | Now))
         && !after.is_at(0, Pause);
     // "Visits her mother".
     let is_object = matches!(before, [.., verb, owner] if verb.is_foreign() && owner.is(Possessive))

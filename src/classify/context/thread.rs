@@ -22,6 +22,8 @@ pub struct Thread {
     strayed: bool,
     /// A sentence has been about a job, which is the other thing that people quit.
     at_work: bool,
+    /// Whatever a never-smoker quits next is something else.
+    never: bool,
     last: Option<Claim>,
     /// Why the smoking under discussion is not the patient's.
     aside: Option<Term>,
@@ -68,6 +70,10 @@ impl Thread {
         *self = Self { number, gap: Some(0), last: claim, aside, ..Self::default() };
     }
 
+    pub fn deny_for_life(&mut self) {
+        self.never = true;
+    }
+
     /// Takes a clause with no word for smoking, and returns its claim if it carries on about it.
     pub fn carry_on(
         &mut self,
@@ -105,6 +111,9 @@ impl Thread {
     /// The clause's claim, if the clause is elliptical enough to be about smoking.
     fn accept<'a>(&self, clause: &Clause<'a>, cued: Option<Cued<'a>>) -> Option<Cued<'a>> {
         let gap = self.gap.filter(|_| !self.interrupted || clause.has(Both))?;
+        if self.never && cued.is_some_and(|(_, cue)| cue.is(Quit)) && !clause.contradicts() {
+            return None;
+        }
         let (label, body) = (clause.label(), clause.body());
         let is_follow_up = clause.is_question()
             && (label.foreign_words() <= 1 || label.has(Quit | Intent | Start));
@@ -147,27 +156,42 @@ impl Thread {
                 && (cue.is(Negation | No) || !self.strayed);
         }
         let is_awaited = matches!(self.last, Some(Claim::Named | Claim::Unanswered));
+        let is_over = matches!(self.last, Some(Claim::Stopped | Claim::Denies));
         let is_close = gap == 0 || is_awaited;
         let is_bare = foreign == 0 && !self.strayed;
         match claim {
             Claim::Relapsed if !cue.is(Loose) => {
                 foreign_lead <= 3 && (gap == 0 || !self.strayed || lead.has(Pronoun | Patient))
             }
-            Claim::Stopped if cue.is(Until) && self.strayed && !is_close => false,
+            Claim::Stopped
+                if cue.is(Until) && !is_close && (self.strayed || is_over || lead.has(Tense)) =>
+            {
+                false
+            }
+            // "Has not worked since".
+            Claim::Stopped
+                if cue.is(Negation | No)
+                    && body.iter().take_while(|term| !term.is(Since)).any(Term::is_foreign) =>
+            {
+                false
+            }
             Claim::Stopped | Claim::Relapsed | Claim::ShouldQuit => {
                 foreign_lead <= usize::from(gap == 0)
                     && (cue.is(Quit | Negation | No | Switch) || foreign <= 2)
             }
-            Claim::Denies if is_awaited => foreign == 0 || (foreign_lead == 0 && cue.is(No)),
+            Claim::Denies if is_awaited => {
+                foreign == 0
+                    || (foreign_lead == 0
+                        && cue.is(No)
+                        && !body.get(lead.len() + 1).is_some_and(Term::is_foreign))
+            }
             Claim::Denies => {
                 foreign == 0
                     && (clause.has(Now) || (clause.has(Tense | Lifetime) && !clause.has(Loose)))
             }
             Claim::Smokes | Claim::Untensed if has_dose || cue.is(Quit) => foreign_lead <= 2,
             Claim::Smokes if cue.is(Changed | Degree | Place) => {
-                foreign_lead == 0
-                    && !self.strayed
-                    && !matches!(self.last, Some(Claim::Stopped | Claim::Denies))
+                foreign_lead == 0 && !self.strayed && !is_over
             }
             // "Now 70" and "two months now" are not about smoking now.
             Claim::Smokes if cue.is(Loose) => {
@@ -182,6 +206,7 @@ impl Thread {
             Claim::Untensed if cue.is(Start) => {
                 foreign_lead == 0 && body.head(4).any(Term::is_time)
             }
+            Claim::Untensed if cue.is(Affirm) && clause.has(Negation | Section) => false,
             Claim::Untensed => is_bare && (cue.is_quantity() || is_close),
             // "Admitted two years ago" is another event's date.
             Claim::UsedTo if cue.is_time() => is_bare && !lead.has(Affirm | Reports),

@@ -8,7 +8,7 @@ mod standing;
 pub use clock::Clock;
 pub use pack_years::pack_years;
 
-use super::{claim::Claim, statement::Statement};
+use super::{claim::Claim, clause::Link, statement::Statement};
 use crate::{
     domain::Label,
     text::{Concept::*, Term, Terms, When},
@@ -76,6 +76,17 @@ fn is_lifelong(statement: &Statement) -> bool {
     (statement.cue.is(Lifetime) || statement.clause.has(Lifetime)) && !only_other_form
 }
 
+/// Nothing affirms it but that cigarettes are named, which cannot outweigh a denial.
+fn is_circumstantial(statement: &Statement) -> bool {
+    let clause = &statement.clause;
+    let is_affirmed = clause.has(Assertive | Affirm | Yes | History | OtherForm | Start | Since)
+        || clause.terms.any(|term| term.is_rate() || term.is_dose());
+    !is_affirmed
+        && !clause.is_slot()
+        && clause.link != Link::Contrast
+        && statement.mention.is_some()
+}
+
 /// The statements that can overrule others, by index.
 struct Weighing<'a> {
     statements: &'a [Statement<'a>],
@@ -98,6 +109,8 @@ impl Weighing<'_> {
             Claim::Aside | Claim::Unanswered | Claim::Passing => own(Label::Unknown),
             Claim::Denies => own(Label::NonSmoker),
             Claim::Smokes | Claim::Relapsed => overruled().unwrap_or(own(Label::PastSmoker)),
+            // "Tried one once" does not unsay "never a smoker".
+            Claim::UsedTo if self.never && statement.cue.is(Temporary) => own(Label::Unknown),
             Claim::Stopped | Claim::UsedTo if self.never && !stands => own(Label::Unknown),
             Claim::Stopped | Claim::UsedTo => own(self.after_quit),
             Claim::ShouldQuit => {
@@ -107,6 +120,9 @@ impl Weighing<'_> {
             Claim::Unplaced => overruled().unwrap_or(own(Label::Smoker)),
             Claim::Named if self.is_answered => own(Label::Unknown),
             Claim::Untensed | Claim::Named if !tense.has_smoked() => (tense, Basis::Model),
+            Claim::Untensed if self.denial.is_some() && is_circumstantial(statement) => {
+                own(Label::Unknown)
+            }
             Claim::Untensed | Claim::Named => {
                 let has_figures = stands && statement.clause.terms.any(Term::is_dose);
                 let denied = || {

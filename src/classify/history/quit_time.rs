@@ -103,7 +103,7 @@ impl QuitClause<'_> {
             .tail(3)
             .iter()
             .rev()
-            .take_while(|term| term.value == Value::None)
+            .take_while(|term| !term.has_value())
             .any(|term| term.is(concepts))
     }
 
