@@ -79,3 +79,14 @@ fn dictation() {
 fn swedish() {
     check(&SWEDISH, include_str!("cases/swedish.txt"));
 }
+
+#[test]
+fn the_examples_in_the_manual() {
+    let rows =
+        include_str!("../../docs/classifier.md").lines().filter(|row| row.starts_with("| `"));
+    let table: String = rows
+        .map(|row| Vec::from_iter(row.split('`')))
+        .map(|cells| format!("{} | {}\n", cells[3], cells[1]))
+        .collect();
+    check_with(&ENGLISH, &table, |document| document.label.to_string());
+}
