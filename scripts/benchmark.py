@@ -21,8 +21,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 # Enough work that start-up and the clock's step do not show.
-TARGET_CPU_SECONDS = 3.0
-MOST_COPIES = 200
+LEAST_CPU_SECONDS = 1.5
+COPIES = 100
 NOTES_PER_PATIENT = 10
 LONG_NOTES = {
     "ordinary prose": "The wound is clean. He smokes 1 ppd. No fever or chills. ",
@@ -36,7 +36,6 @@ LONG_NOTES = {
 class Cost:
     cpu: float
     wall: float
-    mebibytes: float
 
 
 @dataclass(frozen=True)
@@ -53,15 +52,17 @@ class Bench:
             wall = time.perf_counter() - started
         if status != 0:
             sys.exit(f"{shlex.join(command)} failed")
-        return Cost(usage.ru_utime + usage.ru_stime, wall, usage.ru_maxrss / 1024)
+        return Cost(usage.ru_utime + usage.ru_stime, wall)
 
     def best(self, command: Sequence[str], notes: Path) -> Cost:
         costs = [self.once(command, notes) for _ in range(self.runs)]
-        return Cost(
-            min(cost.cpu for cost in costs),
-            min(cost.wall for cost in costs),
-            max(cost.mebibytes for cost in costs),
-        )
+        return Cost(min(cost.cpu for cost in costs), min(cost.wall for cost in costs))
+
+    def mebibytes(self, command: Sequence[str], notes: Path) -> float:
+        """By GNU time, since a child of this process would start with this process's peak."""
+        report = self.folder / "memory"
+        self.once(["time", "--format=%M", f"--output={report}", *command], notes)
+        return int(report.read_text()) / 1024
 
     def write(self, texts: Sequence[str], copies: int) -> Path:
         """Each copy gets ids of its own, so that `patients` has as much to count."""
@@ -76,12 +77,14 @@ class Bench:
     def rate(self, command: Sequence[str], texts: Sequence[str]) -> tuple[float, list[str]]:
         """Notes per CPU second, and the label of each text."""
         start_up = self.best(command, self.write(texts[:1], 1)).cpu
-        first = self.once(command, self.write(texts, 1)).cpu
+        cpu, copies = self.once(command, self.write(texts, 1)).cpu, 1
         lines = (self.folder / "out").read_text(encoding="utf-8").splitlines()
         labels = [json.loads(line)["label"] for line in lines]
         if len(labels) != len(texts):
             sys.exit(f"{shlex.join(command)} labelled {len(labels)} of {len(texts)} notes")
-        copies = min(MOST_COPIES, int(TARGET_CPU_SECONDS / max(first - start_up, 0.001)) + 1)
+        while cpu - start_up < LEAST_CPU_SECONDS:
+            copies *= 2
+            cpu = self.once(command, self.write(texts, copies)).cpu
         cost = self.best(command, self.write(texts, copies))
         return (len(texts) * copies - 1) / (cost.cpu - start_up), labels
 
@@ -99,7 +102,7 @@ def against_peers(bench: Bench, texts: Sequence[str], peers: dict[str, list[str]
 
 
 def on_two_cores(bench: Bench, texts: Sequence[str]) -> None:
-    notes = bench.write(texts, MOST_COPIES)
+    notes = bench.write(texts, COPIES)
     first_core = str(min(os.sched_getaffinity(0)))
     for name in ["classify", "patients"]:
         one = bench.best(["taskset", "-c", first_core, *bench.command(name, 1)], notes).wall
@@ -113,14 +116,16 @@ def on_two_cores(bench: Bench, texts: Sequence[str]) -> None:
 def tenfold(bench: Bench, title: str, write: Callable[[int], Path]) -> None:
     command = bench.command("classify", 1)
     start_up = bench.best(command, bench.write(["Smoker."], 1)).cpu
-    small, large = bench.best(command, write(1)), bench.best(command, write(10))
-    growth = (large.cpu - start_up) / (small.cpu - start_up)
-    memory = f"{small.mebibytes:.0f} to {large.mebibytes:.0f} MiB"
-    print(f"  {title:<28}{growth:>5.1f}x the time ({large.cpu:.2f} s), {memory}")
+    seconds, memory = [], []
+    for notes in map(write, [1, 10]):
+        seconds.append(bench.best(command, notes).cpu - start_up)
+        memory.append(f"{bench.mebibytes(command, notes):.0f}")
+    growth = f"{seconds[1] / seconds[0]:.1f}x the time ({seconds[1]:.2f} s)"
+    print(f"  {title:<30}{growth}, {' to '.join(memory)} MiB")
 
 
 def growth(bench: Bench, texts: Sequence[str]) -> None:
-    tenfold(bench, "notes", lambda times: bench.write(texts, times * MOST_COPIES // 10))
+    tenfold(bench, "notes", lambda times: bench.write(texts, times * COPIES // 10))
     for title, phrase in LONG_NOTES.items():
         note = phrase * (500_000 // len(phrase.encode()))
 

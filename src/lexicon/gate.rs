@@ -12,6 +12,9 @@ use crate::text::word_at;
 /// The scan filters on as many bytes as its shortest stem has, up to this many.
 const LONGEST_FILTER: usize = 4;
 
+/// With more, the filter passes so many places that two scans are quicker than one.
+const MOST_STEMS: usize = 16;
+
 pub struct Gate {
     /// One for each length of filter: a single short stem would slow the scan for all, several times over.
     scans: Vec<AhoCorasick>,
@@ -55,7 +58,10 @@ impl Gate {
             stems.chunk_by(|a, b| a.len().min(LONGEST_FILTER) == b.len().min(LONGEST_FILTER));
         let scan = |stems| AhoCorasick::builder().match_kind(MatchKind::LeftmostFirst).build(stems);
         Ok(Self {
-            scans: by_filter.map(scan).collect::<Result<_, _>>()?,
+            scans: by_filter
+                .flat_map(|stems| stems.chunks(MOST_STEMS))
+                .map(scan)
+                .collect::<Result<_, _>>()?,
             keywords: has_stem
                 .into_iter()
                 .filter_map(|(word, keyword)| keyword.then_some(word))
@@ -63,19 +69,18 @@ impl Gate {
         })
     }
 
-    pub fn keywords(&self, text: &str, vocabulary: &Vocabulary) -> Vec<usize> {
+    /// Each keyword with its byte offset, in text order.
+    pub fn keywords(&self, text: &str, vocabulary: &Vocabulary) -> Vec<(usize, Word)> {
         thread_local!(static LOWER: RefCell<Vec<u8>> = RefCell::default());
         LOWER.with_borrow_mut(|lower| {
             lower.clear();
             lower.extend(text.bytes().map(|byte| fold(byte)));
-            let is_keyword = |&at: &usize| {
-                text.is_char_boundary(at)
-                    && vocabulary
-                        .find(word_at(text, at, LONGEST_WORD))
-                        .is_some_and(|word| self.keywords.contains(&word))
-            };
             let hits = self.scans.iter().flat_map(|scan| scan.find_iter(lower.as_slice()));
-            let mut keywords: Vec<usize> = hits.map(|hit| hit.start()).filter(is_keyword).collect();
+            let starts = hits.map(|hit| hit.start()).filter(|&at| text.is_char_boundary(at));
+            let words = starts
+                .filter_map(|at| Some((at, vocabulary.find(word_at(text, at, LONGEST_WORD))?)));
+            let mut keywords: Vec<_> =
+                words.filter(|(_, word)| self.keywords.contains(word)).collect();
             keywords.sort_unstable();
             keywords
         })

@@ -13,10 +13,10 @@ use anyhow::Context;
 
 pub use files::Rule;
 use gate::Gate;
-use phrases::Phrases;
-use vocabulary::Vocabulary;
+use phrases::{KEYWORDS, Phrases};
+use vocabulary::{Vocabulary, Word};
 
-use crate::text::{Concepts, Term};
+use crate::text::{self, Concept, Concepts, Term};
 
 /// How many unlisted words may stand between a negation and what it negates.
 #[derive(Clone, Copy, Debug)]
@@ -94,6 +94,26 @@ impl Lexicon {
 
     /// The byte offsets of the words that make a passage worth reading.
     pub fn keywords(&self, text: &str) -> Vec<usize> {
-        self.gate.keywords(text, &self.vocabulary)
+        let keywords = self.gate.keywords(text, &self.vocabulary).into_iter();
+        keywords
+            .filter(|&(at, word)| self.is_worth_reading(text, at, word))
+            .map(|(at, _)| at)
+            .collect()
+    }
+
+    /// "Pack" and "black" are keywords only in a phrase or an amount, which their neighbours show.
+    fn is_worth_reading(&self, text: &str, at: usize, word: Word) -> bool {
+        const NEIGHBOURS: usize = 40;
+        let is_sure = |concepts: Concepts| {
+            concepts.has(KEYWORDS)
+                && (!concepts.has(Concept::Doubtful)
+                    || concepts.has(Concept::Verb | Concept::OtherForm))
+        };
+        let near = text.ceil_char_boundary(at.saturating_sub(NEIGHBOURS))
+            ..text.floor_char_boundary(at + NEIGHBOURS);
+        is_sure(self.phrases.concepts_of(word))
+            || text::refine(text, self.terms(text, near))
+                .iter()
+                .any(|term| is_sure(term.concepts) || term.is_dose())
     }
 }

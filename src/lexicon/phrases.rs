@@ -11,7 +11,7 @@ use super::{
 use crate::text::{Concept, Concepts, RuleSet};
 
 /// A phrase with one of these opens the keyword gate.
-const KEYWORDS: Concepts =
+pub const KEYWORDS: Concepts =
     Concepts::of(&[Concept::Smoking, Concept::Vaping, Concept::Cannabis, Concept::Smokeless]);
 
 type Node = RuleSet;
@@ -119,6 +119,11 @@ impl Phrases {
 
     pub fn meaning(&self, phrase: RuleSet) -> &Meaning {
         &self.nodes[phrase as usize]
+    }
+
+    /// What a word means on its own.
+    pub fn concepts_of(&self, word: Word) -> Concepts {
+        self.step(ROOT, word).map_or(Concepts::NONE, |node| self.meaning(node).concepts)
     }
 
     /// The longest phrase that `words` starts with, and the position given for its last word.

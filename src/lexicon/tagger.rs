@@ -118,8 +118,7 @@ impl Lexicon {
     fn runs_on(&self, text: &str, before: &[(Token, Option<Word>)], line_end: Token) -> bool {
         let means = |back: usize| {
             let word = before.len().checked_sub(back).and_then(|at| before[at].1);
-            let phrase = self.phrases.longest([(0, word)].into_iter());
-            phrase.map_or(Concepts::NONE, |(phrase, _)| self.phrases.meaning(phrase).concepts)
+            word.map_or(Concepts::NONE, |word| self.phrases.concepts_of(word))
         };
         // A slot's answer is complete even when the word could begin a sentence: "Alcohol: denies".
         let ended = means(1).has(Concept::FullStop | Concept::Colon | Concept::Question)

@@ -28,9 +28,10 @@ pub fn passages(text: &str, keywords: &[usize]) -> Vec<Range<usize>> {
 /// A dot that surely ends a sentence: not a decimal point, a title or a list number.
 fn is_stop(bytes: &[u8], at: usize) -> bool {
     let word = bytes[..at].iter().rev().take(4).take_while(|b| b.is_ascii_alphanumeric()).count();
+    let is_whole_word = word > 3 || (word == 3 && bytes[at - 3].is_ascii_lowercase());
     let mut after = bytes[at + 1..].iter().take(4).skip_while(|b| b.is_ascii_whitespace());
     bytes[at] == b'.'
-        && word > 3
+        && is_whole_word
         && bytes.get(at + 1).is_some_and(u8::is_ascii_whitespace)
         && after.next().is_some_and(u8::is_ascii_uppercase)
 }

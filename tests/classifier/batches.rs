@@ -38,6 +38,7 @@ fn no_batch_falls_below_its_floor() {
         ("en", "dictated-4", 0.97),
         ("en", "dictated-5", 0.97),
         ("en", "dictated-6", 0.97),
+        ("en", "dictated-7", 0.97),
         ("en", "fields-1", 0.95),
         ("sv", "fields-1", 0.95),
         ("sv", "fields-2", 0.95),

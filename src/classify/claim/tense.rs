@@ -63,10 +63,9 @@ impl<'a> Words<'a> {
         let words = self.mention.map(|_| self.own_words())?;
         let at =
             words.iter().position(|term| term.is(Since) || (term.is(Within) && !term.is(Loose)))?;
-        let ends_clause = self
-            .terms
-            .last()
-            .is_some_and(|last| last.start == words[at].start && !last.has_value());
+        let ends_clause = self.terms.last().is_some_and(|last| {
+            last.start == words[at].start && !last.has_value() && self.terms.has(Assertive)
+        });
         (ends_clause || (words[at].is(Within) && words.get(at + 1).is_some_and(Term::is_duration)))
             .then(|| &words[at])
     }

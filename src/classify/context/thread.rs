@@ -163,6 +163,9 @@ impl Thread {
             Claim::Relapsed if !cue.is(Loose) => {
                 foreign_lead <= 3 && (gap == 0 || !self.strayed || lead.has(Pronoun | Patient))
             }
+            Claim::Stopped if cue.is(Loose) && self.strayed && self.last == Some(Claim::Denies) => {
+                false
+            }
             Claim::Stopped
                 if cue.is(Until) && !is_close && (self.strayed || is_over || lead.has(Tense)) =>
             {

@@ -124,10 +124,15 @@ impl Weighing<'_> {
                 own(Label::Unknown)
             }
             Claim::Untensed | Claim::Named => {
+                // "Never cigarettes" says nothing of cigars.
+                let is_other_form = self
+                    .denial
+                    .is_some_and(|at| !standing::covers(&self.statements[at], statement));
                 let has_figures = stands && statement.clause.terms.any(Term::is_dose);
                 let denied = || {
-                    self.denied(self.never && !has_figures)
-                        .filter(|_| self.yields_to_denial(statement, stands, tense))
+                    self.denied(self.never && !has_figures).filter(|_| {
+                        !is_other_form && self.yields_to_denial(statement, stands, tense)
+                    })
                 };
                 let doubted = self
                     .doubt

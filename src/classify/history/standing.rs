@@ -89,7 +89,7 @@ pub fn present(
 }
 
 /// Giving up cigarettes does not end the cigars, nor the reverse.
-fn covers(quit: &Statement, smoking: &Statement) -> bool {
+pub fn covers(quit: &Statement, smoking: &Statement) -> bool {
     let (own, other) =
         if smoking.clause.has(OtherForm) { (OtherForm, Cigarette) } else { (Cigarette, OtherForm) };
     quit.clause.has(own) || !quit.clause.has(other)

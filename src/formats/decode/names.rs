@@ -1,6 +1,6 @@
 //! Which of a source's names fills which field.
 
-use std::str::FromStr;
+use std::{borrow::Cow, str::FromStr};
 
 use crate::formats::{DateFormat, Rejection};
 
@@ -178,7 +178,11 @@ impl Names {
     /// The slots that a column or top-level key fills. An exact spelling outranks a loose one.
     pub fn targets(&self, name: &str) -> impl Iterator<Item = Target> {
         // Every line at the top of a text file is tried as a header, so prose must fail quickly.
-        let folded = if name.len() <= 2 * self.longest { fold(name) } else { String::new() };
+        let folded = match self.sources.iter().find(|source| source.name == name) {
+            Some(exact) => Cow::Borrowed(exact.folded.as_str()),
+            None if name.len() <= 2 * self.longest => fold(name).into(),
+            None => "".into(),
+        };
         self.sources.iter().filter(move |source| source.folded == folded).map(move |source| {
             Target { rank: source.target.rank + usize::from(source.name != name), ..source.target }
         })
