@@ -53,7 +53,7 @@ pub enum Rejection {
     #[error("the attachment {0}; put the note in attachment.data as text/plain or text/html")]
     UnreadableAttachment(&'static str),
     #[error(
-        "the row has {found} cells and the header {expected}; put quotes around cells that hold \
+        "the header has {expected} cells and the row {found}; put quotes around cells that hold \
          the separator or a line break"
     )]
     CellCount { found: usize, expected: usize },

@@ -16,12 +16,13 @@ const HEAD_LINES: usize = 100;
 const HEAD_BYTES: usize = 1 << 20;
 
 /// The starts of files that hold no plain text, with what to do about each.
-const SIGNATURES: [(&[u8], &str); 8] = [
+const SIGNATURES: [(&[u8], &str); 9] = [
     (
         b"PK\x03\x04",
         "a zip archive, or an Excel or Word file; unpack it, or save it as CSV or text",
     ),
     (b"\xD0\xCF\x11\xE0", "an Excel or Word file; save it as CSV or text"),
+    (b"MSH|^~", "HL7 version 2 messages; convert them to JSON Lines, CSV or FHIR"),
     (b"%PDF-", "a PDF; extract its text first"),
     (br"{\rtf", "an RTF file; save it as plain text"),
     (b"<?xml", "an XML file; convert it to JSON Lines, CSV or text"),

@@ -68,7 +68,9 @@ impl Header {
             cells::split(&self.line, self.separator)
                 .is_ok_and(|c| c[..self.width].iter().all(is_word))
         };
-        let technical = || has(TEXT) || has(PATIENT_ID) || self.line.contains(&b'_');
+        // Prose puts a space after its commas.
+        let is_packed = self.width > 2 && !self.line.contains(&b' ');
+        let technical = || has(TEXT) || has(PATIENT_ID) || is_packed || self.line.contains(&b'_');
         [TEXT, PATIENT_ID, NOTE_ID].into_iter().filter(|&slot| has(slot)).count() > 1
             || first_line && self.width > 1 && technical() && all_words()
     }

@@ -80,6 +80,8 @@ fn a_table_that_lacks_a_column_is_refused_and_never_read_as_one_note() {
     for name in ["a.csv", "a.txt", "a"] {
         assert_eq!(read(name, "patient_id,note_id,body\np,n,a\n"), ["0 missing_field"]);
         assert_eq!(read(name, "pat_no,doc_no,body\np,n,a\n"), ["0 missing_field"]);
+        assert_eq!(read(name, "MRN,NoteNum,Body\np,n,a\n"), ["0 missing_field"]);
+        assert_eq!(read(name, "MSH|^~\\&|LAB\rOBX|1|TX|||Smokes.\r"), ["0 unreadable_file"]);
         assert_eq!(read(name, "patient_id,note_id,text,text\np,n,a,b\n"), ["0 invalid_field"]);
     }
     assert_eq!(read("a.csv", "p,n,Smokes.\n"), ["0 missing_field"]);
@@ -95,6 +97,7 @@ fn a_note_that_looks_a_little_like_data_is_still_a_note() {
         "",
         "Date\tVersion\nPatient ID\tDate\n",
         "Name,____",
+        "Cough, fever, smoker",
     ] {
         assert_eq!(read("p.txt", text), [format!("1 p/p {text}")]);
     }
