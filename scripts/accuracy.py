@@ -25,18 +25,32 @@ def run(command: list[str], stdin: str = "") -> str:
 
 
 def scored_rows(files: list[str]) -> list[str]:
-    lines = [line for file in files for line in Path(file).read_text("utf-8").split("\n") if line]
+    lines = [
+        line
+        for file in files
+        for line in Path(file).read_text("utf-8").split("\n")
+        if line
+    ]
     rows = zip(lines, map(json.loads, lines), strict=True)
-    return [line for line, row in rows if row.get("label4") and not row.get("ambiguous")]
+    return [
+        line for line, row in rows if row.get("label4") and not row.get("ambiguous")
+    ]
 
 
 def accuracy(ours: str, command: list[str], rows: list[str]) -> float:
     answers = run(command, "\n".join(rows) + "\n").splitlines()
     pairs = [
-        json.dumps({"gold": json.loads(row)["label4"], "predicted": json.loads(answer)["label"]})
+        json.dumps(
+            {
+                "gold": json.loads(row)["label4"],
+                "predicted": json.loads(answer)["label"],
+            }
+        )
         for row, answer in zip(rows, answers, strict=True)
     ]
-    options = "--gold gold --predicted predicted --score-as smoker=current_smoker --json"
+    options = (
+        "--gold gold --predicted predicted --score-as smoker=current_smoker --json"
+    )
     report = run([ours, "evaluate", "-", *options.split()], "\n".join(pairs))
     return float(json.loads(report)["accuracy"])
 
@@ -53,9 +67,23 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         cascade = ["--lexicon", str(ROOT / "lexicons/en-2009")]
         corpus, model = str(ROOT / "models/en/sentences.jsonl"), f"{folder}/2009.json"
-        run([args.smokestream, "train", corpus, "--gold", "label", *cascade, "--out", model])
+        run(
+            [
+                args.smokestream,
+                "train",
+                corpus,
+                "--gold",
+                "label",
+                *cascade,
+                "--out",
+                model,
+            ]
+        )
         classify = [args.smokestream, "classify", "--quit-months", "0"]
-        tools = {"smokestream": classify, "2009 cascade": [*classify, *cascade, "--model", model]}
+        tools = {
+            "smokestream": classify,
+            "2009 cascade": [*classify, *cascade, "--model", model],
+        }
         for name, _, command in (peer.partition("=") for peer in args.peer):
             tools[name] = shlex.split(command)
 
@@ -63,7 +91,10 @@ def main() -> None:
         print("|---" * (2 + len(tools)) + "|")
         for name, _, files in (named.partition("=") for named in args.sets):
             rows = scored_rows(files.split(","))
-            scores = [f"{accuracy(args.smokestream, tool, rows):.3f}" for tool in tools.values()]
+            scores = [
+                f"{accuracy(args.smokestream, tool, rows):.3f}"
+                for tool in tools.values()
+            ]
             print(f"| {name} | {len(rows)} |", " | ".join(scores), "|")
 
 

@@ -74,14 +74,18 @@ class Bench:
                 out.write(f'{{{ids}, "text": {encoded[number % len(texts)]}}}\n')
         return path
 
-    def rate(self, command: Sequence[str], texts: Sequence[str]) -> tuple[float, list[str]]:
+    def rate(
+        self, command: Sequence[str], texts: Sequence[str]
+    ) -> tuple[float, list[str]]:
         """Notes per CPU second, and the label of each text."""
         start_up = self.best(command, self.write(texts[:1], 1)).cpu
         cpu, copies = self.once(command, self.write(texts, 1)).cpu, 1
         lines = (self.folder / "out").read_text(encoding="utf-8").splitlines()
         labels = [json.loads(line)["label"] for line in lines]
         if len(labels) != len(texts):
-            sys.exit(f"{shlex.join(command)} labelled {len(labels)} of {len(texts)} notes")
+            sys.exit(
+                f"{shlex.join(command)} labelled {len(labels)} of {len(texts)} notes"
+            )
         while cpu - start_up < LEAST_CPU_SECONDS:
             copies *= 2
             cpu = self.once(command, self.write(texts, copies)).cpu
@@ -92,25 +96,35 @@ class Bench:
         return [self.ours, name, "--threads", str(threads)]
 
 
-def against_peers(bench: Bench, texts: Sequence[str], peers: dict[str, list[str]]) -> None:
+def against_peers(
+    bench: Bench, texts: Sequence[str], peers: dict[str, list[str]]
+) -> None:
     ours, our_labels = bench.rate(bench.command("classify", 1), texts)
     print(f"  {'smokestream':<14}{ours:>10,.0f} notes per CPU second")
     for name, command in peers.items():
         theirs, labels = bench.rate(command, texts)
-        same = sum(a == b for a, b in zip(labels, our_labels, strict=True)) / len(labels)
-        print(f"  {name:<14}{theirs:>10,.0f}  we are {ours / theirs:,.1f}x; same label: {same:.1%}")
+        same = sum(a == b for a, b in zip(labels, our_labels, strict=True)) / len(
+            labels
+        )
+        print(
+            f"  {name:<14}{theirs:>10,.0f}  we are {ours / theirs:,.1f}x; same label: {same:.1%}"
+        )
 
 
 def on_two_cores(bench: Bench, texts: Sequence[str]) -> None:
     notes = bench.write(texts, COPIES)
     first_core = str(min(os.sched_getaffinity(0)))
     for name in ["classify", "patients"]:
-        one = bench.best(["taskset", "-c", first_core, *bench.command(name, 1)], notes).wall
+        one = bench.best(
+            ["taskset", "-c", first_core, *bench.command(name, 1)], notes
+        ).wall
         alone = (bench.folder / "out").read_bytes()
         two = bench.best(bench.command(name, 2), notes).wall
         if (bench.folder / "out").read_bytes() != alone:
             sys.exit(f"{name} gave other output on two threads")
-        print(f"  {name:<10}{one:.2f} s on one core, {two:.2f} s on two: {one / two:.2f}x")
+        print(
+            f"  {name:<10}{one:.2f} s on one core, {two:.2f} s on two: {one / two:.2f}x"
+        )
 
 
 def tenfold(bench: Bench, title: str, write: Callable[[int], Path]) -> None:
@@ -137,7 +151,9 @@ def growth(bench: Bench, texts: Sequence[str]) -> None:
 
 def machine() -> str:
     lines = Path("/proc/cpuinfo").read_text().splitlines()
-    cpu = next((line.partition(": ")[2] for line in lines if "model name" in line), "CPU")
+    cpu = next(
+        (line.partition(": ")[2] for line in lines if "model name" in line), "CPU"
+    )
     cores = len(os.sched_getaffinity(0))
     return f"{cpu}, {cores} cores, {platform.system()}, load {os.getloadavg()[0]:.1f}"
 
@@ -146,7 +162,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("notes", nargs="+", type=Path, help="JSON Lines with a `text` field")
+    parser.add_argument(
+        "notes", nargs="+", type=Path, help="JSON Lines with a `text` field"
+    )
     parser.add_argument("--peer", action="append", default=[], metavar="NAME=COMMAND")
     parser.add_argument("--smokestream", default="target/release/smokestream")
     parser.add_argument("--runs", type=int, default=5)
@@ -158,7 +176,9 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         bench = Bench(args.smokestream, args.runs, Path(folder))
         files = [path.read_text(encoding="utf-8").split("\n") for path in args.notes]
-        corpora = [[json.loads(line)["text"] for line in lines if line] for lines in files]
+        corpora = [
+            [json.loads(line)["text"] for line in lines if line] for lines in files
+        ]
         for path, texts in zip(args.notes, corpora, strict=True):
             print(f"{path.name}, {len(texts):,} notes")
             against_peers(bench, texts, peers)

@@ -52,8 +52,9 @@ impl Labelled {
             document.quit_date = reading.history.quit.and_then(|when| when.date(note.date));
         }
         if label.has_smoked() {
-            document.pack_years =
-                reading.pack_years(label == Label::CurrentSmoker && !is_recent_quit);
+            let amount = reading.pack_years(label == Label::CurrentSmoker && !is_recent_quit);
+            document.pack_years = amount.map(|amount| amount.figure);
+            document.pack_years_at_least = amount.is_some_and(|amount| amount.at_least);
         }
         let deciding = self
             .sentences

@@ -111,7 +111,7 @@ impl Reading<'_> {
         Clock { quit_months, ..self.clock }.is_recent(self.history.quit)
     }
 
-    pub fn pack_years(&self, still_smokes: bool) -> Option<f64> {
+    pub fn pack_years(&self, still_smokes: bool) -> Option<history::PackYears> {
         let end =
             if still_smokes { Some(When::Ago(Amount::exactly(0.0))) } else { self.history.quit };
         history::pack_years(&self.statements, self.clock, end)

@@ -34,6 +34,7 @@ pub fn count(
     counts: impl Fn(&Note) -> bool + Sync,
 ) -> anyhow::Result<Ledger> {
     let mut ledger = Ledger::default();
+    let mut is_dated = None;
     input.fold_batches(
         threads.count(),
         |labels: &mut Vec<_>, mut row| {
@@ -43,9 +44,25 @@ pub fn count(
             labels.push((classifier.label(&row.note).document, row.note.previous_patient_id));
         },
         |labels| {
-            labels.into_iter().for_each(|(label, previous)| ledger.add(label, previous.as_ref()));
+            for (label, previous) in labels {
+                is_dated = is_dated.max(Some(label.date.is_some()));
+                ledger.add(label, previous.as_ref());
+            }
             Ok(())
         },
     )?;
+    if is_dated == Some(false) {
+        eprintln!(
+            "warning: no note has a date, so no patient has a latest status; name the date's \
+             column with --map date=NAME"
+        );
+    }
+    if ledger.replaced() > 0 {
+        eprintln!(
+            "warning: rows that replaced a different finding with the same patient_id and \
+             note_id: {}; if a note spans several rows, join them first",
+            ledger.replaced()
+        );
+    }
     Ok(ledger)
 }

@@ -40,8 +40,13 @@ pub fn counts(status: &PatientStatus) -> String {
     if parts.is_empty() { "no note on smoking".to_owned() } else { parts.join(", ") }
 }
 
+/// "30", or "30+" for a floor.
+pub fn pack_years(figure: Option<f64>, at_least: bool) -> Option<String> {
+    figure.map(|figure| format!("{figure}{}", if at_least { "+" } else { "" }))
+}
+
 /// " · 30 pack-years · quit 2019-06", or as much of it as is known.
-pub fn amounts(pack_years: Option<f64>, quit_date: Option<PartialDate>) -> String {
+pub fn amounts(pack_years: Option<String>, quit_date: Option<PartialDate>) -> String {
     let pack_years = pack_years.map(|amount| format!(" · {amount} pack-years"));
     pack_years.into_iter().chain(quit_date.map(|date| format!(" · quit {date}"))).collect()
 }
@@ -58,7 +63,7 @@ pub fn headline(before: Option<Label>, status: &PatientStatus) -> String {
         "{}{}{}",
         change(before, status.status),
         latest.unwrap_or_default(),
-        amounts(status.pack_years, status.quit_date)
+        amounts(pack_years(status.pack_years, status.pack_years_at_least), status.quit_date)
     )
 }
 

@@ -55,8 +55,9 @@ fn describe(status: &PatientStatus, out: &mut impl Write) -> io::Result<()> {
         let value = format!("{} on {}", readable::label(latest.status), latest.as_of);
         line("latest", value, note(&latest.note_id))?;
     }
-    if let (Some(amount), Some(id)) = (status.pack_years, &status.pack_years_note_id) {
-        line("pack-years", amount.to_string(), note(id))?;
+    let amount = readable::pack_years(status.pack_years, status.pack_years_at_least);
+    if let (Some(amount), Some(id)) = (amount, &status.pack_years_note_id) {
+        line("pack-years", amount, note(id))?;
     }
     if let (Some(date), Some(id)) = (status.quit_date, &status.quit_date_note_id) {
         line("quit", date.to_string(), note(id))?;
@@ -71,7 +72,8 @@ fn list_notes(notes: &[(String, Facts)], out: &mut impl Write) -> io::Result<()>
     for (note_id, facts) in telling {
         let date = facts.date().map_or("undated".to_owned(), |date| date.to_string());
         let (label, id) = (readable::label(facts.label), readable::id(note_id));
-        let amounts = readable::amounts(facts.pack_years, facts.quit_date);
+        let amount = readable::pack_years(facts.pack_years, facts.pack_years_at_least);
+        let amounts = readable::amounts(amount, facts.quit_date);
         writeln!(out, "  {date:<11} {label:<14}  note {id}{amounts}")?;
     }
     match silent.len() {

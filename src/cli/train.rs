@@ -57,8 +57,9 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     drop(cases);
     if let [first, ..] = &set.without_keyword[..] {
         eprintln!(
-            "Left out for having no smoking keyword: {} (the first is {first}). Add keywords with \
-             --lexicon or, if these are values of a form field, give --field.",
+            "Left out for having no smoking for the model to date: {} (the first is {first}). \
+             Rules settle denials and other people. For the rest, add keywords with --lexicon \
+             or, if these are values of a form field, give --field.",
             set.without_keyword.len()
         );
     }

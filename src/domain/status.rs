@@ -63,6 +63,9 @@ pub struct PatientStatus {
     /// The highest documented.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub pack_years: Option<f64>,
+    /// The note says "more than", so the true figure may be any higher.
+    #[serde(default, skip_serializing_if = "is_false")]
+    pub pack_years_at_least: bool,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub pack_years_note_id: Option<String>,
     /// The date of that note.

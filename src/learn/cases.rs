@@ -49,6 +49,8 @@ pub struct Cases {
     pub without_gold: u64,
     /// Rows left out by `skip_if`.
     pub skipped: u64,
+    /// The optional columns that were asked for and that no row fills.
+    pub unfilled: Vec<String>,
 }
 
 impl Sheet {
@@ -56,7 +58,8 @@ impl Sheet {
     pub fn read(&self, files: &[PathBuf], options: ReadOptions) -> anyhow::Result<Cases> {
         let needs = if self.predicted.is_some() { Needs::Columns } else { Needs::Text };
         let columns = self.columns().into_iter().flatten().collect();
-        let mut read = Cases::default();
+        let unfilled = self.group.iter().chain(&self.skip_if).cloned().collect();
+        let mut read = Cases { unfilled, ..Cases::default() };
         let (mut fault_count, mut shown) = (0, String::new());
         for row in Reader::open(files, ReadOptions { needs, columns, ..options })? {
             let added = row.map_err(Into::into).and_then(|row| {
@@ -102,6 +105,9 @@ impl Sheet {
         let mut cells = columns.into_iter().map(|cell| cell.filter(|it| !is_missing(it)));
         let asked = self.columns().map(|column| column.and_then(|_| cells.next().flatten()));
         let [gold, predicted, count, group, skip, pack_years, range, quit_year] = asked;
+        for (column, cell) in [(&self.group, &group), (&self.skip_if, &skip)] {
+            read.unfilled.retain(|name| cell.is_none() || Some(name) != column.as_ref());
+        }
 
         if skip.map_or(Some(false), |it| flag(&it)).context("--skip-if needs true or false")? {
             read.skipped += 1;

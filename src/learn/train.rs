@@ -74,7 +74,7 @@ pub fn write_features(out: &mut dyn Write, lexicon: &Lexicon, cases: &[Case]) ->
 pub struct TrainingSet {
     /// The examples of each part that has any.
     pub parts: BTreeMap<Part, Examples>,
-    /// Sentences left out because no smoking keyword is in them.
+    /// Sentences with no keyword, or only a denial or another person's smoking.
     pub without_keyword: Vec<Place>,
 }
 

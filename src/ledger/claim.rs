@@ -50,6 +50,7 @@ pub struct Facts {
     pub never: bool,
     pub recently_quit: bool,
     pub pack_years: Option<f64>,
+    pub pack_years_at_least: bool,
     pub quit_date: Option<PartialDate>,
 }
 
@@ -80,6 +81,7 @@ impl Claim {
             never: label.never,
             recently_quit: label.recently_quit,
             pack_years: label.pack_years,
+            pack_years_at_least: label.pack_years_at_least,
             quit_date: label.quit_date,
         };
         Self { version: label.version, kind, origin, facts }

@@ -2,13 +2,14 @@
 
 use std::collections::HashMap;
 
-use super::{Chart, Claim, NothingStored, Origin, filings};
+use super::{Chart, Claim, Kind, NothingStored, Origin, filings};
 use crate::domain::{DocumentLabel, PatientId, PatientStatus};
 
 #[derive(Default)]
 pub struct Ledger {
     charts: HashMap<PatientId, Chart>,
     notes: i64,
+    replaced: u64,
 }
 
 impl Ledger {
@@ -20,8 +21,16 @@ impl Ledger {
             let claim = Claim::new(&label, kind, origin);
             let chart = self.charts.entry(label.patient_id).or_default();
             let Ok(row) = chart.row(&label.note_id, &NothingStored);
+            let is_plain = |claim: &Claim| claim.kind == Kind::Filed && claim.version.is_none();
+            let differs = |old: &Claim| is_plain(old) && old.facts != claim.facts;
+            self.replaced += u64::from(is_plain(&claim) && row.claims().iter().any(differs));
             row.merge(claim);
         }
+    }
+
+    /// How many notes overwrote a different finding, with no version to say that they should.
+    pub fn replaced(&self) -> u64 {
+        self.replaced
     }
 
     /// Every patient's status at revision 1, in the order of their ids.

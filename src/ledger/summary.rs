@@ -56,7 +56,8 @@ impl Summary {
         if facts.pack_years.is_some() {
             let amount = |f: &Facts| f.pack_years.unwrap_or_default();
             keep_greater(&mut self.heaviest, note_id, facts, |a, b| {
-                amount(a).total_cmp(&amount(b)).then(a.date().cmp(&b.date()))
+                let tie = |f: &Facts| (f.pack_years_at_least, f.date());
+                amount(a).total_cmp(&amount(b)).then(tie(a).cmp(&tie(b)))
             });
         }
         if facts.quit_date.is_some() || facts.label == Label::CurrentSmoker {
@@ -82,6 +83,10 @@ impl Summary {
             counts: self.counts,
             latest: self.latest(status.has_smoked()),
             pack_years: self.heaviest.as_ref().and_then(|source| source.facts.pack_years),
+            pack_years_at_least: self
+                .heaviest
+                .as_ref()
+                .is_some_and(|it| it.facts.pack_years_at_least),
             pack_years_note_id: self.heaviest.as_ref().map(|source| source.note_id.clone()),
             pack_years_date: self.heaviest.as_ref().and_then(|source| source.facts.date()),
             quit_date: quit.map(|(date, _)| date),

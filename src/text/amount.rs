@@ -44,6 +44,12 @@ impl Amount {
         (self.bound != Bound::Vague).then_some((self.low + self.high) / 2.0)
     }
 
+    /// The figure and whether it is a floor. "Less than 20" gives none, as it is surely not 20.
+    pub fn dose(self) -> Option<(f32, bool)> {
+        let figure = self.figure().filter(|_| self.bound != Bound::AtMost)?;
+        Some((figure, self.bound == Bound::AtLeast))
+    }
+
     pub fn whole(self) -> Option<u16> {
         let single = self.bound == Bound::Exact && self.low == self.high;
         (single && self.low.fract() == 0.0 && self.low < 10_000.0).then_some(self.low as u16)

@@ -189,9 +189,13 @@ fn period(terms: &[Term]) -> Option<(f32, usize)> {
     Some((days * count.figure()?, 2 + taken)).filter(|(days, _)| *days > 0.0)
 }
 
+fn is_per_unit(terms: &[Term]) -> bool {
+    terms.is_at(0, Per) && terms.is_at(1, TimeUnit)
+}
+
 fn period_after(terms: &[Term], cigarettes: f32) -> Option<(f32, usize)> {
-    // "Two packs for 20 years" can only mean a day.
-    if cigarettes == CIGARETTES_PER_PACK && terms.is_at(0, For) {
+    // "Two packs for 20 years" can only mean a day. Swedish has one word for "for" and "per".
+    if cigarettes == CIGARETTES_PER_PACK && terms.is_at(0, For) && !is_per_unit(terms) {
         return Some((1.0, 0));
     }
     let between = |term: &Term| {

@@ -154,13 +154,33 @@ fn hyphen(before: &str, after: &str) -> (Option<Kind>, usize) {
         next_line.filter(|next| joins && next.starts_with(char::is_lowercase))
     {
         (None, 1 + after.len() - next.len())
-    } else if after.starts_with(char::is_alphabetic)
-        && before.trim_end_matches(' ').ends_with([':', ',', ';', '/'])
+    } else if (after.starts_with(char::is_alphabetic)
+        && before.trim_end_matches(' ').ends_with([':', ',', ';', '/']))
+        || is_among_signs(before, after)
     {
         (Some(Kind::Minus), 1)
     } else {
         (Some(Kind::Symbol), 1)
     }
+}
+
+/// In "- tobacco, + alcohol" the neighbour's sign shows that the hyphen is no bullet.
+fn is_among_signs(before: &str, after: &str) -> bool {
+    const SEPARATORS: [char; 3] = [',', ';', '/'];
+    let (before, word) = (before.trim_end_matches(' '), after.trim_start_matches(' '));
+    // Bullets run together have a space after each, so only a plus shows those to be signs.
+    let signs: &[char] = if word.len() < after.len() { &['+'] } else { &['+', '-'] };
+    let leads = || {
+        let rest = word.trim_start_matches(char::is_alphabetic).strip_prefix(SEPARATORS);
+        (before.is_empty() || before.ends_with([':', '\n', '\r']) || before.ends_with(SEPARATORS))
+            && rest.is_some_and(|next| next.trim_start_matches(' ').starts_with(signs))
+    };
+    let follows = || {
+        let item =
+            before.strip_suffix(SEPARATORS).map(|it| it.trim_end_matches(char::is_alphabetic));
+        item.is_some_and(|sign| sign.trim_end_matches(' ').ends_with(signs))
+    };
+    word.starts_with(char::is_alphabetic) && (leads() || follows())
 }
 
 fn tag(text: &str) -> Option<(Option<Kind>, usize)> {

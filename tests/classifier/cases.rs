@@ -16,7 +16,9 @@ fn summary(document: &DocumentLabel) -> String {
         document.never.then(|| "never".to_owned()),
         document.recently_quit.then(|| "recent".to_owned()),
         document.quit_date.map(|date| format!("quit={date}")),
-        document.pack_years.map(|figure| format!("py={figure}")),
+        document.pack_years.map(|figure| {
+            format!("py={figure}{}", if document.pack_years_at_least { "+" } else { "" })
+        }),
     ];
     facts.into_iter().flatten().chain(products).collect::<Vec<_>>().join(" ")
 }

@@ -59,7 +59,10 @@ fn each_note_is_answered_while_standard_input_stays_open() {
 #[test]
 fn a_closed_pipe_ends_quietly() {
     let folder = Folder::new();
-    folder.write("notes.jsonl", many_notes().replace("{\n", ""));
+    folder.write(
+        "notes.jsonl",
+        many_notes().replace("{\n", "").replace('{', r#"{"date":"2024-03-01","#),
+    );
     for command in ["classify", "patients", "patients --format csv"] {
         let (reader, writer) = std::io::pipe().unwrap();
         drop(reader);

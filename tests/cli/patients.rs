@@ -29,7 +29,7 @@ fn the_table_holds_no_formula() {
     let notes = "patient_id,note_id,date,text\n\"=cmd|'/c, x'\",@n,2024-03-01,Current smoker.\n";
     let table = Folder::new().pipe(notes, "patients --format csv").ok().stdout;
     let expected =
-        "\"'=cmd|'/c, x'\",current_smoker,current_smoker,false,2024-03-01,'@n,,,,,1,0,0,0,,1";
+        "\"'=cmd|'/c, x'\",current_smoker,current_smoker,false,2024-03-01,'@n,,,,,,1,0,0,0,,1";
     assert_eq!(table.lines().nth(1), Some(expected));
     assert_eq!(csv::Reader::from_reader(table.as_bytes()).records().flatten().count(), 1);
 }
@@ -41,4 +41,14 @@ fn patients_without_an_observation_are_counted_aloud() {
     let ran = Folder::new().pipe(notes, "patients --format fhir").ok();
     assert_eq!(ran.pick(&["/subject/reference", "/effectiveDateTime"]), ["Patient/a 2024-03-01"]);
     assert!(ran.stderr.ends_with("no Observation: 1\n"), "{}", ran.stderr);
+}
+
+#[test]
+fn a_note_split_over_rows_and_an_unread_date_column_are_told() {
+    let notes = "patient_id,note_id,seen,text\na,1,2024-03-01,Current smoker.\n";
+    let split = format!("{notes}a,1,2024-03-01,Lungs clear.\n");
+    let told = Folder::new().pipe(split, "patients").ok().stderr;
+    assert!(told.contains("--map date=NAME") && told.contains("note_id: 1;"), "{told}");
+    let repeated = format!("{notes}a,1,2024-03-01,Current smoker.\n");
+    assert_eq!(Folder::new().pipe(repeated, "patients --map date=seen").ok().stderr, "");
 }

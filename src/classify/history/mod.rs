@@ -6,7 +6,7 @@ mod quit_time;
 mod standing;
 
 pub use clock::Clock;
-pub use pack_years::pack_years;
+pub use pack_years::{PackYears, pack_years};
 
 use super::{claim::Claim, clause::Link, statement::Statement};
 use crate::{
@@ -128,7 +128,10 @@ impl Weighing<'_> {
                 let is_other_form = self
                     .denial
                     .is_some_and(|at| !standing::covers(&self.statements[at], statement));
-                let has_figures = stands && statement.clause.terms.any(Term::is_dose);
+                // A figure alone, as in a guideline's threshold, does not unsay "never".
+                let has_figures = stands
+                    && statement.clause.terms.any(Term::is_dose)
+                    && statement.clause.has(Assertive | Pronoun | Patient);
                 let denied = || {
                     self.denied(self.never && !has_figures).filter(|_| {
                         !is_other_form && self.yields_to_denial(statement, stands, tense)

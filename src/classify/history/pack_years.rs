@@ -3,7 +3,7 @@
 use super::Clock;
 use crate::{
     classify::{claim::Claim, statement::Statement},
-    text::{CIGARETTES_PER_PACK, Concept::*, DAYS_PER_YEAR, Term, Terms, Value, When},
+    text::{Bound, CIGARETTES_PER_PACK, Concept::*, DAYS_PER_YEAR, Term, Terms, Value, When},
 };
 
 /// Beyond these, the figures were about something else.
@@ -11,25 +11,39 @@ const MOST_PACK_YEARS: f32 = 400.0;
 const MOST_YEARS: f32 = 90.0;
 const MOST_PERIODS: usize = 32;
 
+#[derive(Clone, Copy)]
+pub struct PackYears {
+    pub figure: f64,
+    /// The note says "more than".
+    pub at_least: bool,
+}
+
 /// `end`: when the smoking ended, or now for someone who still smokes.
-pub fn pack_years(statements: &[Statement], clock: Clock, end: Option<When>) -> Option<f64> {
+pub fn pack_years(statements: &[Statement], clock: Clock, end: Option<When>) -> Option<PackYears> {
     let stated =
         own(statements).flat_map(|statement| statement.clause.terms).filter_map(|term| match term
             .value
         {
-            Value::PackYears(amount) => amount.figure(),
+            Value::PackYears(amount) => amount.dose(),
             _ => None,
         });
     let threads = statements.chunk_by(|a, b| a.thread == b.thread);
     let computed = threads.filter_map(|thread| {
-        Amounts::of(thread)?.total(|| start(thread)?.years_until(end?, clock.noted, clock.age))
+        let amounts = Amounts::of(thread)?;
+        let at_least = amounts.has_floor;
+        Some((
+            amounts.total(|| start(thread)?.years_until(end?, clock.noted, clock.age))?,
+            at_least,
+        ))
     });
-    let plausible = |figure: &f32| (0.005..=MOST_PACK_YEARS).contains(figure);
-    let most = stated
-        .filter(plausible)
-        .reduce(f32::max)
-        .or_else(|| computed.filter(plausible).reduce(f32::max))?;
-    Some((f64::from(most) * 100.0).round() / 100.0)
+    let (figure, at_least) = highest(stated).or_else(|| highest(computed))?;
+    Some(PackYears { figure: (f64::from(figure) * 100.0).round() / 100.0, at_least })
+}
+
+fn highest(figures: impl Iterator<Item = (f32, bool)>) -> Option<(f32, bool)> {
+    figures
+        .filter(|(figure, _)| (0.005..=MOST_PACK_YEARS).contains(figure))
+        .max_by(|a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)))
 }
 
 fn own<'a, 'b>(statements: &'a [Statement<'b>]) -> impl Iterator<Item = &'a Statement<'b>> {
@@ -52,6 +66,8 @@ struct Amounts {
     rates: Vec<(Option<f32>, bool)>,
     /// Years that came without a rate.
     years: Vec<f32>,
+    /// One of the figures came with "more than".
+    has_floor: bool,
 }
 
 impl Amounts {
@@ -79,6 +95,10 @@ impl Amounts {
         let spans: Vec<(&Term, f32)> = (0..clause.terms.len())
             .filter_map(|at| Some((&clause.terms[at], years_smoked(statement, at)?)))
             .collect();
+        let mut used = rates.iter().chain(spans.iter().map(|(span, _)| span));
+        self.has_floor |= used.any(|term| {
+            matches!(term.value, Value::Rate(it) | Value::Duration(it) if it.bound == Bound::AtLeast)
+        });
         let is_new = clause.has(Changed) || statement.claim == Claim::Relapsed;
         if rates.len() != spans.len() {
             let has_unread_length = clause.has(For) && spans.is_empty() && !self.periods.is_empty();
@@ -126,7 +146,7 @@ impl Amounts {
 
 fn packs_a_day(rate: &Term) -> Option<f32> {
     match rate.value {
-        Value::Rate(cigarettes) => Some(cigarettes.figure()? / CIGARETTES_PER_PACK),
+        Value::Rate(cigarettes) => Some(cigarettes.dose()?.0 / CIGARETTES_PER_PACK),
         _ => None,
     }
 }
@@ -149,7 +169,7 @@ fn years_smoked(statement: &Statement, at: usize) -> Option<f32> {
                 || (terms[at].start < cue.start && near.has(Smoking));
             let is_pause = terms[..at].ends_in(Temporary)
                 || ((is_about_stopping || terms.has(Temporary)) && !is_smoked);
-            days.figure().filter(|_| !is_pause)? / DAYS_PER_YEAR
+            days.dose().filter(|_| !is_pause)?.0 / DAYS_PER_YEAR
         }
         _ => return None,
     };

@@ -47,6 +47,9 @@ pub fn read_cases(sheet: &Sheet, files: &[PathBuf], options: ReadOptions) -> any
         summary += &format!("; left out by --skip-if: {}", read.skipped);
     }
     eprintln!("{summary}");
+    for column in &read.unfilled {
+        eprintln!("warning: no row has a value in {column:?}; check the column's name");
+    }
     Ok(read)
 }
 

@@ -145,6 +145,8 @@ fn exposure(patient: &PatientStatus, last: &LastSmoked, as_of: NaiveDate) -> Fin
         Answer::Yes.because(format!("{amount} pack-years"))
     } else if amount >= PACK_YEARS {
         open.because(format!("{amount} pack-years on {noted}, and may have had fewer before"))
+    } else if patient.pack_years_at_least {
+        open.because(format!("over {amount} pack-years, which may be {PACK_YEARS} or more"))
     } else if amount + smoked_between(noted, as_of) < PACK_YEARS {
         Answer::No.because(format!("{amount} pack-years, under {PACK_YEARS}"))
     } else {

@@ -4,7 +4,7 @@ use crate::{domain::DocumentLabel, ledger::Ledger};
 const AS_OF: &str = "2025-06-15";
 const SIXTY_FIVE: &str = "1960-01-01";
 
-/// Each note is "DATE LABEL" with any of `never`, `py=N` and `quit=DATE`; `-` is no date.
+/// Each note is "DATE LABEL" with any of `never`, `py=N`, `or-more` and `quit=DATE`; `-` is no date.
 fn screened(born: &str, notes: &[&str]) -> Screening {
     let mut ledger = Ledger::default();
     for (number, note) in notes.iter().enumerate() {
@@ -16,6 +16,7 @@ fn screened(born: &str, notes: &[&str]) -> Screening {
             label: words[1].parse().unwrap(),
             never: words.contains(&"never"),
             pack_years: after("py=").map(|amount| amount.parse().unwrap()),
+            pack_years_at_least: words.contains(&"or-more"),
             quit_date: after("quit=").map(|date| date.parse().unwrap()),
             ..DocumentLabel::default()
         };
@@ -124,4 +125,12 @@ fn the_answer_gives_its_reasons_and_notes() {
     );
     assert_eq!(found.note_ids, ["n0", "n2"]);
     assert_eq!(screened("1990-01-01", &notes).reasons, ["aged 35, under 50"]);
+}
+
+#[test]
+fn more_than_a_figure_rules_nobody_out() {
+    let former = |amount| format!("2024-01-01 past_smoker quit=2020 {amount}");
+    check(SIXTY_FIVE, &[&former("py=15")], DoesNotMeet, &[]);
+    check(SIXTY_FIVE, &[&former("py=15 or-more")], CannotBeJudged, &[PackYears]);
+    check(SIXTY_FIVE, &[&former("py=20 or-more")], Meets, &[]);
 }

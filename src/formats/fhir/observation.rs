@@ -41,6 +41,9 @@ pub fn observations(status: &PatientStatus) -> Vec<Observation> {
             "system": "http://unitsofmeasure.org",
             "code": "{pack-years}",
         });
+        if status.pack_years_at_least {
+            resource["valueQuantity"]["comparator"] = json!(">=");
+        }
         resource
     });
     [smoking].into_iter().chain(pack_years).map(Observation).collect()
@@ -130,6 +133,7 @@ mod tests {
         let earlier = patient("ward 7/å", Label::CurrentSmoker, false);
         let found = observations(&PatientStatus {
             pack_years: Some(22.5),
+            pack_years_at_least: true,
             pack_years_date: "2019-05-04".parse().ok(),
             pack_years_note_id: Some("old".into()),
             ..patient("ward 7/å", Label::PastSmoker, false)
@@ -138,6 +142,7 @@ mod tests {
         assert_ne!(found[0].id(), found[1].id());
         let Observation(pack_years) = &found[1];
         assert_eq!(pack_years["valueQuantity"]["value"], 22.5);
+        assert_eq!(pack_years["valueQuantity"]["comparator"], ">=");
         assert_eq!(pack_years["effectiveDateTime"], "2019-05-04");
         assert_eq!(pack_years["derivedFrom"][0]["reference"], "DocumentReference/old");
         assert_eq!(pack_years["subject"]["identifier"]["value"], "ward 7/å");

@@ -65,6 +65,7 @@ fn messages(random: &mut fastrand::Rng) -> Vec<Message> {
             never: label == Label::NonSmoker && random.bool(),
             recently_quit: label == Label::CurrentSmoker && random.bool(),
             pack_years: (label.has_smoked() && random.bool()).then(|| random.u8(..5).into()),
+            pack_years_at_least: random.bool(),
             quit_date: PartialDate::of_month(2019, random.u32(..20))
                 .filter(|_| label >= Label::PastSmoker),
             ..note(patient, &number.to_string(), label)
@@ -136,7 +137,7 @@ fn recount(notes: &[DocumentLabel], patient: &PatientId) -> PatientStatus {
             never: n.never && !has_smoked,
         });
     let heaviest = (notes.iter().filter(|n| n.pack_years.is_some()))
-        .max_by_key(|n| (n.pack_years.unwrap() as u8, n.date, &n.note_id));
+        .max_by_key(|n| (n.pack_years.unwrap() as u8, n.pack_years_at_least, n.date, &n.note_id));
     let quit = (notes.iter().filter(|n| n.quit_date.is_some() || n.label == Label::CurrentSmoker))
         .max_by_key(|n| (n.date, that_day(n), n.quit_date, &n.note_id))
         .filter(|n| n.quit_date.is_some() && that_day(n) != Label::CurrentSmoker);
@@ -149,6 +150,7 @@ fn recount(notes: &[DocumentLabel], patient: &PatientId) -> PatientStatus {
         counts,
         latest,
         pack_years: heaviest.and_then(|n| n.pack_years),
+        pack_years_at_least: heaviest.is_some_and(|n| n.pack_years_at_least),
         pack_years_note_id: heaviest.map(|n| n.note_id.clone()),
         quit_date: quit.and_then(|n| n.quit_date),
         quit_date_note_id: quit.map(|n| n.note_id.clone()),

@@ -9,6 +9,7 @@ fn examples() -> [Record; 3] {
         version: Some(2),
         recently_quit: true,
         pack_years: Some(30.5),
+        pack_years_at_least: true,
         quit_date: "2023-12".parse().ok(),
         ..note("p1", "n9", Label::CurrentSmoker)
     };

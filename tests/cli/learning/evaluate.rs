@@ -94,6 +94,10 @@ fn rows_can_be_skipped_grouped_and_scored_as_another_label() {
     assert_eq!(["a", "b"].map(|ward| &result["groups"][ward]["accuracy"]), [1.0, 0.5]);
     assert!(result.get("errors").is_none(), "note text is printed only on request");
 
+    assert!(!site.run(line).ok().stderr.contains("warning"));
+    let misspelt = site.run("evaluate rows.jsonl --gold gold --skip-if od --by wrd").ok().stderr;
+    assert!(misspelt.contains("value in \"od\"") && misspelt.contains("value in \"wrd\""));
+
     let result = site.json(&format!("{line} --score-as smoker=current_smoker"));
     assert_eq!([&result["accuracy"], &result["roc"]["area"]], [1.0, 1.0]);
     assert_eq!(site.json(&format!("{line} --rules-only"))["classes"]["non_smoker"]["f1"], 1.0);

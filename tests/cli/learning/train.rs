@@ -91,7 +91,7 @@ fn sentences_without_a_keyword_are_counted_and_left_out() {
     let site = site();
     site.write("rows.csv", format!("{SENTENCES}Walks daily.,unknown\n"));
     let Ran { stderr: log, .. } = site.run("train rows.csv --gold label --out m.json").ok();
-    assert!(log.contains("no smoking keyword: 1 (the first is rows.csv:8)"), "{log}");
+    assert!(log.contains("no smoking for the model to date: 1 (the first is rows.csv:8)"), "{log}");
     site.write("rows.csv", "text,label\nsecret,unknown\nWalks daily.,non_smoker\n");
     site.refuse("train rows.csv --gold label --out m.json", "--field smoking");
 }
