@@ -74,7 +74,7 @@ impl Gate {
         thread_local!(static LOWER: RefCell<Vec<u8>> = RefCell::default());
         LOWER.with_borrow_mut(|lower| {
             lower.clear();
-            lower.extend(text.bytes().map(|byte| fold(byte)));
+            lower.extend(text.bytes().map(fold));
             let hits = self.scans.iter().flat_map(|scan| scan.find_iter(lower.as_slice()));
             let starts = hits.map(|hit| hit.start()).filter(|&at| text.is_char_boundary(at));
             let words = starts
