@@ -138,6 +138,7 @@ fn an_owner_frozen_past_its_session_commits_nothing_after_the_handover() {
         let mut heir = deployment.start("b");
         workload.send(&deployment, 300);
         deployment.wait_until_idle();
+        assert_eq!(owner.exited(), None, "something outside the test ended the frozen owner");
         owner.signal(Signal::CONT);
         workload.send(&deployment, 300);
         deployment.wait_until_idle();
