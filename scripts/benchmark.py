@@ -45,13 +45,14 @@ class Bench:
     folder: Path
 
     def once(self, command: Sequence[str], notes: Path) -> Cost:
-        with notes.open("rb") as source, (self.folder / "out").open("wb") as sink:
+        out, log = self.folder / "out", self.folder / "log"
+        with notes.open("rb") as source, out.open("wb") as sink, log.open("wb") as told:
             started = time.perf_counter()
-            child = subprocess.Popen(command, stdin=source, stdout=sink)
+            child = subprocess.Popen(command, stdin=source, stdout=sink, stderr=told)
             _, status, usage = os.wait4(child.pid, 0)
             wall = time.perf_counter() - started
         if status != 0:
-            sys.exit(f"{shlex.join(command)} failed")
+            sys.exit(f"{shlex.join(command)} failed:\n{log.read_text()}")
         return Cost(usage.ru_utime + usage.ru_stime, wall)
 
     def best(self, command: Sequence[str], notes: Path) -> Cost:
