@@ -79,6 +79,8 @@ pub enum Concept {
 
     // Who.
     Patient,
+    /// "Himself".
+    Reflexive,
     Pronoun,
     Possessive,
     Male,

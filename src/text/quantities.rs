@@ -36,10 +36,27 @@ pub(super) fn join(terms: &mut Vec<Term>) {
             term = Term { start: first.start, value: Value::Ages(age.low, last), ..term };
             written -= 2;
         }
+        if let Some(age) = bare_age(&terms[..written], term.value, terms.get(at + length)) {
+            term.value = Value::Time(When::AtAge(age));
+        }
         terms[written] = term;
         (at, written) = (at + length, written + 1);
     }
     terms.truncate(written);
+}
+
+/// "Per, 53 years, ..." and "she is 31 years and ..." give an age, and no years of smoking.
+fn bare_age(before: &[Term], value: Value, next: Option<&Term>) -> Option<f32> {
+    let Value::Duration(days) = value else { return None };
+    let is_said_of_a_person = match before {
+        [.., subject, verb] if verb.is(Tense) => subject.is(Male | Female | Patient),
+        [earlier @ .., name, comma] if comma.is(Pause) && name.is_foreign() => {
+            earlier.last().is_none_or(|last| last.is(FullStop | LineBreak))
+        }
+        _ => false,
+    };
+    let years = days.figure()? / DAYS_PER_YEAR;
+    (is_said_of_a_person && next?.is(Pause | And | Who) && AGES.contains(&years)).then_some(years)
 }
 
 /// The quantity that `terms` starts with, and how many of them it takes.

@@ -44,6 +44,8 @@ fn no_batch_falls_below_its_floor() {
         ("sv", "fields-2", 0.95),
         ("sv", "sentences-1", 0.95),
         ("sv", "sentences-2", 0.95),
+        ("sv", "sentences-3", 0.95),
+        ("sv", "sentences-4", 0.95),
     ] {
         let accuracy = accuracy(language, batch);
         assert!(accuracy >= floor, "{language}-{batch}: {accuracy:.3}");

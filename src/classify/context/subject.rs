@@ -72,6 +72,11 @@ impl<'a> Subject<'a> {
             .or(clause.label().last().filter(|last| last.is(Exposure) && !last.is(Loose)));
         let split = mention.map_or(clause.terms.len(), |at| at + 1);
         (0..split).for_each(|at| self.step(clause, at));
+        // "Lives with his wife, who smokes, but does not smoke himself."
+        let is_reflexive = clause.terms[split..].any(|term| term.is(Reflexive));
+        if is_reflexive && self.seen.has(Companion) && !clause.has(Relative | Who | Pronoun) {
+            self.other = None;
+        }
         let aside = self
             .other
             .or_else(|| aside::described_as_anothers(clause, mention?))
