@@ -46,6 +46,7 @@ fn no_batch_falls_below_its_floor() {
         ("sv", "sentences-2", 0.95),
         ("sv", "sentences-3", 0.95),
         ("sv", "sentences-4", 0.95),
+        ("sv", "sentences-5", 0.95),
     ] {
         let accuracy = accuracy(language, batch);
         assert!(accuracy >= floor, "{language}-{batch}: {accuracy:.3}");

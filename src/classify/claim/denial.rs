@@ -80,7 +80,12 @@ impl<'a> Words<'a> {
     /// What makes it a denial only of how much or where: "not daily", "not indoors".
     fn limit(self, scope: &'a [Term]) -> Option<&'a Term> {
         // In "does not smoke or drink much", the degree is the drink's.
-        let degree = self.attached(Degree).filter(|_| !self.terms.has(Or));
+        let degree = self.attached(Degree).filter(|degree| {
+            let mut nearer = self.terms[self.mention.unwrap_or(0)..]
+                .iter()
+                .take_while(|term| term.start < degree.start);
+            !self.terms.has(Or) && !nearer.any(|term| term.is(OtherHabit))
+        });
         let most = || {
             scope.iter().find(
                 |term| matches!(term.value, Value::Rate(rate) if rate.bound == Bound::AtLeast),
