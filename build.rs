@@ -1,21 +1,56 @@
-//! Lists `models/LANG/model.json` for compiling in, which leaves the corpora beside them out.
+//! Lists `models/LANG/model.json` for compiling in, which leaves the corpora beside them out, and
+//! digests the code that labels, so that the classifier's id changes with it.
 
-use std::{env, fmt::Write, fs, io, path::Path};
+use std::{env, error::Error, fmt::Write, fs, path::Path};
 
-fn main() -> io::Result<()> {
+use sha2::{Digest, Sha256};
+use walkdir::WalkDir;
+
+/// All that `classify` imports. A test holds this list against the source.
+const READER: [&str; 8] = [
+    "models/network.safetensors",
+    "src/classify",
+    "src/domain",
+    "src/lexicon",
+    "src/model",
+    "src/network",
+    "src/rules",
+    "src/text",
+];
+
+fn main() -> Result<(), Box<dyn Error>> {
     // Cargo does not otherwise notice a new language.
     println!("cargo::rerun-if-changed=models");
     println!("cargo::rerun-if-changed=lexicons");
+    list_models()?;
+    digest_reader()
+}
 
-    let mut languages = fs::read_dir("models")?.collect::<io::Result<Vec<_>>>()?;
-    languages.sort_by_key(fs::DirEntry::file_name);
+fn list_models() -> Result<(), Box<dyn Error>> {
     let mut entries = String::new();
-    for language in languages {
+    for language in WalkDir::new("models").min_depth(1).max_depth(1).sort_by_file_name() {
+        let language = language?;
         let file = std::path::absolute(language.path().join("model.json"))?;
         if file.is_file() {
-            let _ = writeln!(entries, "({:?}, include_str!({file:?})),", language.file_name());
+            writeln!(entries, "({:?}, include_str!({file:?})),", language.file_name())?;
         }
     }
-    let out_dir = env::var_os("OUT_DIR").expect("cargo sets OUT_DIR");
-    fs::write(Path::new(&out_dir).join("shipped_models.rs"), format!("&[{entries}]"))
+    let list = Path::new(&env::var("OUT_DIR")?).join("shipped_models.rs");
+    Ok(fs::write(list, format!("&[{entries}]"))?)
+}
+
+fn digest_reader() -> Result<(), Box<dyn Error>> {
+    let mut digest = Sha256::new();
+    for root in READER {
+        println!("cargo::rerun-if-changed={root}");
+        for entry in WalkDir::new(root).sort_by_file_name() {
+            let path = entry?.into_path();
+            if path.extension().is_some_and(|end| end == "rs" || end == "safetensors") {
+                digest.update(fs::read(path)?);
+            }
+        }
+    }
+    let hex: String = digest.finalize().iter().map(|byte| format!("{byte:02x}")).collect();
+    println!("cargo::rustc-env=READER_DIGEST={hex}");
+    Ok(())
 }

@@ -28,6 +28,13 @@ metrics, svm, multiclass, naive_bayes, extraction = (
 )
 
 MODELS = Path(__file__).resolve().parent.parent / "models"
+CORPORA = ["en/sentences.jsonl", "en/fields.jsonl", "sv/fields.jsonl"]
+WITH_NO_SHIPPED_MODEL = [
+    "--language",
+    "none",
+    "--lexicon",
+    str(MODELS.parent / "lexicons/en-2009"),
+]
 LOWEST_PRECEDENCE_FIRST = [
     "unknown",
     "non_smoker",
@@ -44,14 +51,19 @@ Row = dict[str, Any]
 
 
 class Smokestream:
-    def __init__(self, binary: str, language: str, folder: Path) -> None:
-        self.binary, self.language, self.folder = binary, language, folder
+    def __init__(self, binary: str, folder: Path) -> None:
+        self.binary, self.folder = binary, folder
 
     def run(self, command: str, files: list[list[Row]], *options: str | Path) -> Any:
         paths = [self.folder / f"{number}.jsonl" for number in range(len(files))]
         for path, rows in zip(paths, files):
-            path.write_text("".join(json.dumps(row) + "\n" for row in rows))
-        common = ["--gold", "label", "--language", self.language, "--json"]
+            path.write_text(
+                "".join(json.dumps(row | {"times": 5}) + "\n" for row in rows)
+            )
+        common = ["--gold", "label", *WITH_NO_SHIPPED_MODEL, "--json"]
+        if command != "evaluate":
+            # A row that occurs five times keeps its rare words.
+            common += ["--frequency", "times"]
         done = subprocess.run(
             [self.binary, command, *paths, *common, *options],
             capture_output=True,
@@ -171,8 +183,8 @@ def main() -> None:
     )
     with tempfile.TemporaryDirectory() as folder:
         results = [
-            check(Smokestream(binary, corpus.parent.name, Path(folder)), corpus)
-            for corpus in sorted(MODELS.glob("*/*.jsonl"))
+            check(Smokestream(binary, Path(folder)), MODELS / corpus)
+            for corpus in CORPORA
         ]
     sys.exit(0 if results and all(results) else 1)
 

@@ -3,16 +3,23 @@
 //! Modules import one way, in the order that `docs/architecture.md` lists them.
 
 pub mod classify;
+#[cfg(feature = "service")]
 pub mod cli;
 pub mod cohort;
 pub mod domain;
 pub mod formats;
+#[cfg(feature = "service")]
 pub mod kafka;
 pub mod learn;
 pub mod ledger;
 pub mod lexicon;
 pub mod model;
+#[cfg(feature = "service")]
 pub mod monitor;
+pub mod network;
+#[cfg(feature = "service")]
 pub mod pipeline;
+pub mod rules;
+#[cfg(feature = "service")]
 pub mod store;
 pub mod text;

@@ -1,9 +1,14 @@
-//! From labelled sentences to the records that are published.
+//! From decided sentences to the records that are published.
 
-use super::{ExplainedSentence, reading::Reading};
+use std::slice;
+
+use super::{Assessment, verdict};
 use crate::{
-    domain::{DocumentLabel, Evidence, Label, Note, document_rule},
-    text::CodePoints,
+    domain::{DocumentLabel, Evidence, Label, Note, SentenceLabel},
+    lexicon::Lexicon,
+    model::{Calibration, Support},
+    rules::{self, Clock, Statement},
+    text::{self, Amount, CodePoints, When},
 };
 
 /// Keeps a document label small, however many sentences the note has.
@@ -16,51 +21,97 @@ pub struct Labelled {
 }
 
 impl Labelled {
-    pub(super) fn unknown(note: &Note, classifier: &str) -> Self {
+    pub(super) fn unknown(note: &Note, classifier: &str, confidence: Option<f64>) -> Self {
         let document = DocumentLabel {
             patient_id: note.patient_id.clone(),
             note_id: note.note_id.clone(),
             date: note.date,
             version: note.version,
             deleted: note.deleted,
+            confidence,
             classifier: classifier.to_owned(),
             ..DocumentLabel::default()
         };
         Self { document, sentences: Vec::new() }
     }
 
-    pub(super) fn fill(
-        &mut self,
-        note: &Note,
-        reading: Reading,
-        sentences: &[ExplainedSentence],
-        is_recent_quit: bool,
-    ) {
-        let mut offsets = CodePoints::new(note.text.expose());
-        self.sentences.extend(sentences.iter().map(|sentence| Evidence {
-            start: offsets.at(sentence.span.start),
-            end: offsets.at(sentence.span.end),
-            label: sentence.label,
-            rule: sentence.rule.clone(),
-        }));
-        let label = document_rule(sentences.iter().map(|sentence| sentence.label));
-        let document = &mut self.document;
-        document.label = label;
-        document.never = label == Label::NonSmoker && reading.history.never;
-        document.recently_quit = label == Label::CurrentSmoker && is_recent_quit;
-        if label == Label::PastSmoker || document.recently_quit {
-            document.quit_date = reading.history.quit.and_then(|when| when.date(note.date));
-        }
-        if label.has_smoked() {
-            let amount = reading.pack_years(label == Label::CurrentSmoker && !is_recent_quit);
-            document.pack_years = amount.map(|amount| amount.figure);
-            document.pack_years_at_least = amount.is_some_and(|amount| amount.at_least);
-        }
-        let deciding = self
-            .sentences
-            .iter()
-            .filter(|sentence| sentence.label == label && label != Label::Unknown);
-        document.evidence = deciding.take(MOST_EVIDENCE).cloned().collect();
-        document.other_products = reading.other_products;
+    pub fn sentence_labels(&self) -> impl Iterator<Item = SentenceLabel> {
+        self.sentences.iter().map(|evidence| SentenceLabel {
+            patient_id: self.document.patient_id.clone(),
+            note_id: self.document.note_id.clone(),
+            evidence: evidence.clone(),
+        })
     }
+}
+
+/// What a decided note is published with.
+pub struct Publisher<'a> {
+    pub lexicon: &'a Lexicon,
+    pub classifier: &'a str,
+    pub calibration: Option<&'a Calibration>,
+    pub quit_months: u32,
+}
+
+impl Publisher<'_> {
+    pub fn confidence(&self, support: Support) -> Option<f64> {
+        self.calibration.map(|calibration| calibration.confidence(support))
+    }
+
+    pub fn publish(&self, note: &Note, assessment: &Assessment) -> Labelled {
+        let Assessment { reading, sentences, verdicts } = assessment;
+        let confidence = self.confidence(assessment.support());
+        let mut labelled = Labelled::unknown(note, self.classifier, confidence);
+        let (label, document) = (assessment.label(), &mut labelled.document);
+        if label.has_smoked() {
+            self.add_figures(document, note, assessment);
+        }
+        let mut offsets = CodePoints::new(note.text.expose());
+        for at in (0..sentences.len()).filter(|&at| assessment.bears_on_smoking(at)) {
+            let span = assessment.span(note, at);
+            let support = verdict::support(slice::from_ref(&verdicts[at]), sentences[at].label);
+            labelled.sentences.push(Evidence {
+                start: offsets.at(span.start),
+                end: offsets.at(span.end),
+                label: within_quit_months(verdicts[at].label(), document),
+                rule: assessment.decider(self.lexicon, at).to_owned(),
+                confidence: self.confidence(support),
+            });
+        }
+        document.label = within_quit_months(label, document);
+        document.never =
+            label == Label::NonSmoker && reading.statements.iter().any(rules::denies_for_life);
+        let is_deciding = |it: &&Evidence| it.label == document.label && label != Label::Unknown;
+        let evidence = labelled.sentences.iter().filter(is_deciding).take(MOST_EVIDENCE);
+        document.evidence = evidence.cloned().collect();
+        document.other_products = reading.other_products.iter().copied().collect();
+        labelled
+    }
+
+    fn add_figures(&self, document: &mut DocumentLabel, note: &Note, assessment: &Assessment) {
+        let (label, mut clock) = (assessment.label(), assessment.reading.clock);
+        let statements = assessment.patients_statements();
+        if clock.age.is_none() && statements.iter().any(Statement::gives_an_age) {
+            let text = note.text.expose();
+            clock.age = Clock::new(note.date, &text::refine(text, self.lexicon.opening(text))).age;
+        }
+        let quit =
+            (label == Label::PastSmoker).then(|| rules::last_quit(&statements, clock)).flatten();
+        // A quit that may lie on either side of the limit is not recent.
+        let months = quit.and_then(|when| clock.months_since(when));
+        document.recently_quit = months.is_some_and(|months| months < self.quit_months as f32);
+        document.quit_date = quit.and_then(|when| clock.quit_date(when));
+        let end = if label == Label::CurrentSmoker {
+            Some(When::Ago(Amount::exactly(0.0)))
+        } else {
+            quit
+        };
+        let amount = rules::pack_years(&statements, clock, end);
+        document.pack_years = amount.map(|amount| amount.figure);
+        document.pack_years_at_least = amount.is_some_and(|amount| amount.at_least);
+    }
+}
+
+/// A quit within `--quit-months` is still current.
+pub fn within_quit_months(label: Label, document: &DocumentLabel) -> Label {
+    if label == Label::PastSmoker && document.recently_quit { Label::CurrentSmoker } else { label }
 }

@@ -1,14 +1,10 @@
 //! Prepares a short form field for its model.
 
-use super::{
-    claim::Claim,
-    clause::{NOT_SMOKING, clauses},
-    features::words,
-    reading::Reading,
-};
+use super::{paper_features::words, reading::Reading};
 use crate::{
     domain::{Field, Note},
     lexicon::Lexicon,
+    rules::{Claim, NOT_SMOKING, clauses},
     text::{self, Concept::*, Term},
 };
 
@@ -18,11 +14,11 @@ const MOST_WORDS: usize = 200;
 /// The field's words, with each clause on alcohol, snus or a relative reduced to one word,
 /// so that its "sometimes" or "stopped" is not taken for the patient's smoking. Three more words give
 /// the kind of field and what the rules read in it, for the model to weigh like any other.
-pub fn words_of(lexicon: &Lexicon, note: &Note, terms: &[Term], by_rules: &Reading) -> Vec<String> {
-    let text = note.text.expose();
+pub fn words_of(lexicon: &Lexicon, note: &Note, by_rules: &Reading) -> Vec<String> {
+    let (text, terms) = (note.text.expose(), by_rules.terms);
     let kind =
         if note.field == Some(Field::TobaccoAlcohol) { "tobacco_alcohol" } else { "smoking" };
-    let strongest = by_rules.statements.iter().map(|statement| statement.claim).min();
+    let strongest = by_rules.statements.iter().map(|statement| statement.claim()).min();
     let mut all = vec![
         format!("<claim:{}>", claim_name(strongest)),
         format!("<rules:{}>", by_rules.label()),
@@ -32,7 +28,7 @@ pub fn words_of(lexicon: &Lexicon, note: &Note, terms: &[Term], by_rules: &Readi
     for clause in text::sentences(terms).flat_map(|sentence| clauses(&terms[sentence])) {
         let statement =
             statements.next_if(|statement| std::ptr::eq(statement.clause.terms, clause.terms));
-        match statement.map(|statement| statement.claim) {
+        match statement.map(|statement| statement.claim()) {
             Some(Claim::Aside) => all.push("<someone else>".to_owned()),
             None if clause.has(NOT_SMOKING) => {
                 let habit = clause.terms.iter().find(|term| term.is(NOT_SMOKING));

@@ -1,80 +1,51 @@
-//! From a note to its labels: keyword gate, context and negation, the SVM, then the document rule.
+//! From a note to its labels. The cascade and the network each read it, and an SVM decides between them.
 
-mod claim;
-mod clause;
-mod context;
+mod assessment;
+mod decision;
 mod document;
 mod explanation;
-mod features;
 mod field;
-mod history;
+mod load;
+mod paper_features;
 mod reading;
-mod statement;
+mod site;
+mod training_views;
+mod verdict;
 
-use std::path::PathBuf;
+use std::sync::Arc;
 
-use anyhow::{Context, ensure};
+use assessment::Assessment;
 pub use document::Labelled;
-pub use explanation::{ExplainedSentence, Explanation};
-use reading::{Reader, Reading};
-use sha2::{Digest, Sha256};
+use document::Publisher;
+pub use explanation::{ExplainedFinding, ExplainedSentence, Explanation};
+pub use load::{LoadError, Settings};
+use reading::{Cascade, Reading, Sentence};
+use site::LearntKeywords;
+pub use training_views::{Candidate, ScoredTerm, field_words, sentence_features};
+use verdict::{Scorer, Verdict};
 
 use crate::{
     domain::{Label, Note},
-    lexicon::{Lexicon, Rule},
-    model::Model,
+    lexicon::Lexicon,
+    model::{Linear, Model, ngrams},
+    network::{Network, Probabilities},
+    rules::{Basis, Claim},
+    text::Term,
 };
 
-/// What selects a classifier.
-#[derive(Clone, Debug)]
-pub struct Settings {
-    pub language: String,
-    /// Defaults by language.
-    pub quit_months: Option<u32>,
-    pub lexicon: Option<PathBuf>,
-    pub model: Option<PathBuf>,
-}
-
-impl Default for Settings {
-    fn default() -> Self {
-        Self { language: "en".to_owned(), quit_months: None, lexicon: None, model: None }
-    }
-}
-
 pub struct Classifier {
-    lexicon: Lexicon,
+    lexicon: Arc<Lexicon>,
     model: Model,
-    /// The sentence model is a site's own, and may know words that no lexicon does.
-    has_site_vocabulary: bool,
+    /// None for a language, or a lexicon, that it was not trained on.
+    network: Option<&'static Network>,
+    learnt_keywords: LearntKeywords,
+    tense_is_sites: bool,
     quit_months: u32,
     id: String,
 }
 
 impl Classifier {
-    pub fn load(settings: &Settings) -> anyhow::Result<Self> {
-        let lexicon = Lexicon::load(&settings.language, settings.lexicon.as_deref())?;
-        let model = Model::load(&settings.language, settings.model.as_deref())?;
-        let has_site_vocabulary = settings.model.is_some()
-            && model.sentence != Model::load(&settings.language, None)?.sentence;
-        let quit_months = settings.quit_months.unwrap_or(lexicon.quit_months);
-        let hash = Sha256::new()
-            .chain_update(env!("CARGO_PKG_VERSION"))
-            .chain_update(lexicon.fingerprint())
-            .chain_update(model.fingerprint())
-            .chain_update(quit_months.to_be_bytes())
-            .finalize();
-        let id = format!(
-            "{}-{:02x}{:02x}{:02x}{:02x}",
-            lexicon.language, hash[0], hash[1], hash[2], hash[3]
-        );
-        let classifier = Self { lexicon, model, has_site_vocabulary, quit_months, id };
-        for rule in classifier.lexicon.rules().iter().filter(|rule| rule.from_site) {
-            classifier.check_example(rule).with_context(|| rule.origin())?;
-        }
-        Ok(classifier)
-    }
-
-    /// Identifies the lexicon, model and settings.
+    /// Identifies the code, lexicon, models and settings.
     pub fn id(&self) -> &str {
         &self.id
     }
@@ -83,94 +54,140 @@ impl Classifier {
         &self.lexicon
     }
 
-    /// Fails unless the rule's example uses the rule and gets the rule's label.
-    pub fn check_example(&self, rule: &Rule) -> anyhow::Result<()> {
-        let phrases = self.lexicon.terms(&rule.example, 0..rule.example.len());
-        let is_used = phrases
-            .iter()
-            .flat_map(|term| self.lexicon.rules_of(term))
-            .any(|used| used.id == rule.id);
-        ensure!(
-            is_used,
-            "none of its phrases is in its example, or a longer phrase hides it there"
-        );
-        let label = Reader { quit_months: 0, ..self.reader() }.label(&Note::of_text(&rule.example));
-        ensure!(
-            rule.label.is_none_or(|expected| expected == label),
-            "its example is labelled {label}, which is not its `label`"
-        );
-        Ok(())
+    pub fn model(&self) -> &Model {
+        &self.model
     }
 
     pub fn label(&self, note: &Note) -> Labelled {
-        self.assess(note, false).0
+        let (terms, learnt) = self.terms(note);
+        let publisher = self.publisher(note);
+        // Most notes have no keyword, and end here.
+        if terms.is_empty() {
+            let confidence = publisher.confidence(verdict::support(&[], Label::Unknown));
+            return Labelled::unknown(note, &self.id, confidence);
+        }
+        publisher.publish(note, &self.assess(note, &terms, &learnt))
     }
 
     pub fn explain(&self, note: &Note) -> Explanation {
-        let (labelled, sentences, scores) = self.assess(note, true);
-        Explanation { document: labelled.document, sentences, scores }
+        let (terms, learnt) = self.terms(note);
+        self.explanation(note, &self.assess(note, &terms, &learnt))
     }
 
     /// The label that the lexicon alone gives, with no model: the rule-only baseline.
     pub fn label_by_rules(&self, note: &Note) -> Label {
-        match (Reader { model: None, ..self.reader() }).label(note) {
+        let (terms, _) = self.terms(note);
+        let reading = Cascade::rules_only(&self.lexicon).read(note, &terms);
+        let sentences = reading.sentences(&[]);
+        let verdicts = sentences.iter().map(|it| Verdict::of_cascade(it.label)).collect();
+        let assessment = Assessment { reading, sentences, verdicts };
+        match self.publisher(note).publish(note, &assessment).document.label {
             // Fields have no such class: a history with no end is taken as current.
             Label::Smoker if note.field.is_some() => Label::CurrentSmoker,
             label => label,
         }
     }
 
-    fn reader(&self) -> Reader<'_> {
-        Reader {
+    /// The terms to read, and the offsets of the keywords that a site's model adds.
+    fn terms(&self, note: &Note) -> (Vec<Term>, Vec<usize>) {
+        if note.deleted {
+            return Default::default();
+        }
+        let learnt = self.learnt_keywords.find(note.text.expose());
+        (reading::terms(&self.lexicon, note, &learnt), learnt)
+    }
+
+    fn publisher(&self, note: &Note) -> Publisher<'_> {
+        Publisher {
             lexicon: &self.lexicon,
-            model: self.model.sentence.as_ref(),
-            has_site_vocabulary: self.has_site_vocabulary,
+            classifier: &self.id,
+            calibration: self.model.calibration(note).filter(|_| !note.deleted),
             quit_months: self.quit_months,
         }
     }
 
-    /// Cues and features, which only people read, come only `in_detail`.
-    fn assess(&self, note: &Note, in_detail: bool) -> (Labelled, Vec<ExplainedSentence>, [f64; 5]) {
-        let mut labelled = Labelled::unknown(note, &self.id);
-        let terms = if note.deleted { Vec::new() } else { reading::terms(&self.lexicon, note) };
-        if terms.is_empty() {
-            return (labelled, Vec::new(), explanation::certain(Label::Unknown));
-        }
-        let field_model = self.model.field.as_ref().filter(|_| note.field.is_some());
-        let reader =
-            if field_model.is_some() { Reader::rules_only(&self.lexicon) } else { self.reader() };
-        let reading: Reading = reader.read(note, &terms);
-        let is_recent_quit = reading.is_recent_quit(self.quit_months);
-        let (sentences, scores) = match field_model {
-            Some(model) => {
-                let words = field::words_of(&self.lexicon, note, &terms, &reading);
-                explanation::field(model, &words, note, &reading, is_recent_quit, in_detail)
-            }
-            None => explanation::sentences(reader, note.text.expose(), &reading, in_detail),
-        };
-        labelled.fill(note, reading, &sentences, is_recent_quit);
-        (labelled, sentences, scores)
+    fn cascade(&self) -> Cascade<'_> {
+        let tense = self.model.sentence.as_ref();
+        Cascade { lexicon: &self.lexicon, tense, tense_is_sites: self.tense_is_sites }
     }
-}
 
-/// The words of a form field as the field model sees them, before they become n-grams.
-pub fn field_words(lexicon: &Lexicon, note: &Note) -> Vec<String> {
-    let terms = reading::terms(lexicon, note);
-    field::words_of(lexicon, note, &terms, &Reader::rules_only(lexicon).read(note, &terms))
-}
+    fn assess<'a>(&self, note: &Note, terms: &'a [Term], learnt: &[usize]) -> Assessment<'a> {
+        let field_model =
+            self.model.field.as_ref().filter(|_| note.field.is_some() && !terms.is_empty());
+        let mut assessment = match field_model {
+            Some(model) => self.assess_field(model, note, terms),
+            None => self.assess_sentences(note, terms, learnt),
+        };
+        if let Some(added) = self.model.added(note) {
+            let Assessment { reading, sentences, verdicts } = &mut assessment;
+            for (sentence, verdict) in sentences.iter().zip(verdicts) {
+                let features = site::features(&self.lexicon, note.text.expose(), reading, sentence);
+                verdict.scores = verdict.scores + added.scores(&features);
+            }
+        }
+        assessment
+    }
 
-/// The sentence model's distinct features for a training row; none if no keyword in it may be the patient's smoking.
-pub fn sentence_features(lexicon: &Lexicon, note: &Note) -> Option<Vec<String>> {
-    let terms = reading::terms(lexicon, note);
-    let reading = Reader::rules_only(lexicon).read(note, &terms);
-    let own = reading
-        .statements
-        .iter()
-        .filter(|statement| statement.is_own_smoking() || statement.is_unread());
-    let features = features::features(
-        lexicon,
-        note.text.expose(),
-        own.flat_map(|statement| statement.clause.terms),
-    );
-    (!features.is_empty()).then_some(features)
+    /// A form field is one sentence, which the SVM of Caccamisi et al. labels.
+    fn assess_field<'a>(&self, model: &Linear, note: &Note, terms: &'a [Term]) -> Assessment<'a> {
+        let reading = Cascade::rules_only(&self.lexicon).read(note, terms);
+        let features = ngrams(&field::words_of(&self.lexicon, note, &reading));
+        let scores = model.scores(&features);
+        let sentences = vec![reading.sentence(0..terms.len())];
+        Assessment {
+            reading,
+            sentences,
+            verdicts: vec![Verdict::new(Scorer::Field, features, scores)],
+        }
+    }
+
+    fn assess_sentences<'a>(
+        &self,
+        note: &Note,
+        terms: &'a [Term],
+        learnt: &[usize],
+    ) -> Assessment<'a> {
+        let reading = self.cascade().read(note, terms);
+        let sentences = reading.sentences(learnt);
+        let mention_scores = self.network.map_or(Vec::new(), |network| {
+            let number = |name: &str| network.feature(name);
+            network.scores(&decision::network_inputs(
+                &self.lexicon,
+                note,
+                &reading,
+                &sentences,
+                number,
+            ))
+        });
+        let (mut mention_scores, whole) = (mention_scores.iter(), reading.label());
+        let model = self.model.decision.as_ref().filter(|_| self.network.is_some());
+        let decide = |sentence: &Sentence| {
+            let network =
+                Probabilities::of_highest(mention_scores.by_ref().take(sentence.mentions.len()));
+            let is_undisputed = sentence.mentions.is_empty()
+                || reading.is_planned_quit(sentence)
+                || self.is_sites_ruling(&reading, sentence);
+            let Some(model) = model.filter(|_| !is_undisputed) else {
+                return Verdict::of_cascade(sentence.label);
+            };
+            let features =
+                decision::features(&self.lexicon, note, &reading, sentence, (whole, &network));
+            let scores = model.scores(&features);
+            Verdict { network: Some(network), ..Verdict::new(Scorer::Decision, features, scores) }
+        };
+        let verdicts = sentences.iter().map(decide).collect();
+        Assessment { reading, sentences, verdicts }
+    }
+
+    /// What a site's own rule or tense model says stands, since the shipped models never saw either.
+    fn is_sites_ruling(&self, reading: &Reading, sentence: &Sentence) -> bool {
+        let only_names_smoking =
+            |claim| matches!(claim, Claim::Untensed | Claim::Named | Claim::Passing);
+        match reading.deciding(sentence) {
+            Some(finding) => {
+                self.lexicon.is_sites(&finding.cue) && !only_names_smoking(finding.claim())
+            }
+            None => sentence.basis == Some(Basis::Tense) && self.tense_is_sites,
+        }
+    }
 }

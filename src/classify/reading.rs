@@ -1,24 +1,19 @@
-//! One note, read: from the keyword gate to a label for each statement.
+//! The cascade of Sohn and Savova: the keyword gate, the rules, and an SVM for the tenses that they leave open.
 
-use std::ops::Range;
+use std::{collections::BTreeSet, ops::Range};
 
-use super::{
-    claim::Claim,
-    clause::{Clause, NOT_SMOKING},
-    context,
-    features::{features, unlisted_word},
-    history::{self, Clock},
-    statement::Statement,
-};
+use super::paper_features::{open_features, unlisted_word};
 use crate::{
     domain::{Field, Label, Note, OtherProduct, document_rule},
     lexicon::Lexicon,
     model::Linear,
-    text::{self, Amount, Concept::*, Term, Terms, When},
+    rules::{self, Basis, Clock, Finding, NOT_SMOKING, Reason, Statement},
+    text::{self, Concept::*, Term, Terms},
 };
 
 /// The terms of the passages around the note's keywords, or of all of a form field.
-pub fn terms(lexicon: &Lexicon, note: &Note) -> Vec<Term> {
+/// `learnt`: the byte offsets of the further keywords that a site's model knows.
+pub fn terms(lexicon: &Lexicon, note: &Note, learnt: &[usize]) -> Vec<Term> {
     let text = note.text.expose();
     let read = |passage: Range<usize>| {
         let mut terms = text::refine(text, lexicon.terms(text, passage.clone()));
@@ -26,7 +21,10 @@ pub fn terms(lexicon: &Lexicon, note: &Note) -> Vec<Term> {
         terms
     };
     let Some(field) = note.field else {
-        let mut passages = text::passages(text, &lexicon.keywords(text)).into_iter().map(read);
+        let mut keywords = lexicon.keywords(text);
+        keywords.extend(learnt);
+        keywords.sort_unstable();
+        let mut passages = text::passages(text, &keywords).into_iter().map(read);
         let mut terms = passages.next().unwrap_or_default();
         terms.extend(passages.flatten());
         return terms;
@@ -46,23 +44,18 @@ fn tobacco_half(terms: &[Term]) -> Option<usize> {
     (slash > 0 && !terms.has(Smoking) && !terms[..slash].has(NOT_SMOKING)).then_some(slash)
 }
 
-/// What a note is read with.
 #[derive(Clone, Copy)]
-pub struct Reader<'a> {
+pub struct Cascade<'a> {
     pub lexicon: &'a Lexicon,
     /// With none, an open tense is `smoker`.
-    pub model: Option<&'a Linear>,
-    pub has_site_vocabulary: bool,
-    pub quit_months: u32,
+    pub tense: Option<&'a Linear>,
+    /// The tense model is a site's own, and may know words that no lexicon does.
+    pub tense_is_sites: bool,
 }
 
-impl<'a> Reader<'a> {
+impl<'a> Cascade<'a> {
     pub fn rules_only(lexicon: &'a Lexicon) -> Self {
-        Self { lexicon, model: None, has_site_vocabulary: false, quit_months: 0 }
-    }
-
-    pub fn label(self, note: &Note) -> Label {
-        self.read(note, &terms(self.lexicon, note)).label()
+        Self { lexicon, tense: None, tense_is_sites: false }
     }
 
     pub fn read<'t>(self, note: &Note, terms: &'t [Term]) -> Reading<'t> {
@@ -71,70 +64,129 @@ impl<'a> Reader<'a> {
             Some(Field::TobaccoAlcohol) => terms[..terms.len() - 1].has(Gap),
             field => field.is_some(),
         };
-        let context::Findings { mut statements, other_products } =
-            context::find(self.lexicon, text, terms, on_topic);
-        if let Some(model) = self.model.filter(|_| self.has_site_vocabulary) {
+        let rules::Findings { mut statements, dismissed, other_products } =
+            rules::find(self.lexicon, text, terms, on_topic);
+        if let Some(model) = self.tense.filter(|_| self.tense_is_sites) {
             let is_known = |term: &Term| {
                 term.is_foreign() && model.knows(&unlisted_word(self.lexicon, text, term))
             };
-            let readable = statements
-                .iter_mut()
-                .filter(|statement| statement.is_unread() && statement.clause.terms.any(is_known));
-            readable.for_each(|statement| statement.claim = Claim::Untensed);
+            let readable =
+                statements.iter_mut().filter(|it| it.is_unread() && it.clause.terms.any(is_known));
+            readable.for_each(|statement| statement.finding.reason = Reason::Affirmed);
         }
         let mut tenses = Vec::with_capacity(statements.len());
         for sentence in statements.chunk_by(Statement::shares_sentence) {
-            let model = self.model.filter(|_| sentence.iter().any(Statement::is_open));
-            let tense = model
-                .map(|model| model.scores(&open_features(self.lexicon, text, sentence)).best());
+            let model = self.tense.filter(|_| sentence.iter().any(Statement::is_open));
+            let tense =
+                model.map(|it| it.scores(&open_features(self.lexicon, text, sentence)).best());
             tenses.extend(sentence.iter().map(|statement| tense.filter(|_| statement.is_open())));
         }
-        let clock = Clock::new(note.date, self.quit_months, terms, &statements);
-        let history = history::resolve(&statements, &tenses, clock);
-        Reading { statements, other_products, history, clock }
+        let clock = Clock::new(note.date, terms);
+        let labels = rules::weigh(&statements, &tenses, clock);
+        Reading { terms, statements, labels, dismissed, other_products, clock }
     }
 }
 
 pub struct Reading<'a> {
+    pub terms: &'a [Term],
     pub statements: Vec<Statement<'a>>,
-    pub other_products: Vec<OtherProduct>,
-    pub history: history::History,
-    clock: Clock,
+    /// One for each statement. Any quit is past.
+    pub labels: Vec<(Label, Basis)>,
+    pub dismissed: Vec<Finding>,
+    pub other_products: BTreeSet<OtherProduct>,
+    pub clock: Clock,
+}
+
+/// What is given a label: a sentence with a keyword or a statement, or all of a form field.
+pub struct Sentence {
+    /// Ranges of the reading's lists.
+    pub terms: Range<usize>,
+    pub statements: Range<usize>,
+    pub dismissed: Range<usize>,
+    /// The positions of its words for smoking, and of the cues that carry on about it.
+    pub mentions: Vec<usize>,
+    /// The cascade's label, and what decided it.
+    pub label: Label,
+    pub basis: Option<Basis>,
 }
 
 impl Reading<'_> {
     pub fn label(&self) -> Label {
-        document_rule(self.history.labels.iter().map(|(label, _)| *label))
+        document_rule(self.labels.iter().map(|(label, _)| *label))
     }
 
-    pub fn is_recent_quit(&self, quit_months: u32) -> bool {
-        Clock { quit_months, ..self.clock }.is_recent(self.history.quit)
+    /// `learnt`: as for [`terms`].
+    pub fn sentences(&self, learnt: &[usize]) -> Vec<Sentence> {
+        let has_keyword = |sentence: &Sentence| {
+            let span = self.span(sentence);
+            let next_learnt = learnt.get(learnt.partition_point(|&at| at < span.start));
+            !(sentence.statements.is_empty() && sentence.dismissed.is_empty())
+                || next_learnt.is_some_and(|at| span.contains(at))
+        };
+        text::sentences(self.terms).map(|terms| self.sentence(terms)).filter(has_keyword).collect()
     }
 
-    pub fn pack_years(&self, still_smokes: bool) -> Option<history::PackYears> {
-        let end =
-            if still_smokes { Some(When::Ago(Amount::exactly(0.0))) } else { self.history.quit };
-        history::pack_years(&self.statements, self.clock, end)
-    }
-}
-
-/// What the model sees of a sentence: only the clauses whose tense the rules left open.
-pub fn open_features(lexicon: &Lexicon, text: &str, sentence: &[Statement]) -> Vec<String> {
-    let open = sentence.iter().filter(|statement| statement.is_open());
-    // In "Smoking history: 10 a day", the label's "history" is only the form's wording.
-    let is_daily =
-        |clause: &Clause| clause.body().any(Term::is_rate) && !clause.body().any(Term::is_duration);
-    let terms = open.flat_map(|statement| {
-        let clause = &statement.clause;
-        let label = clause.terms[..clause.value]
+    pub fn sentence(&self, terms: Range<usize>) -> Sentence {
+        let statements_before = |at| self.statements.partition_point(|it| it.before.len() < at);
+        let statements = statements_before(terms.start)..statements_before(terms.end);
+        let dismissed_before = |at| self.dismissed.partition_point(|it| it.cue.start < at);
+        let bytes = self.terms[terms.start].start..self.terms[terms.end - 1].end;
+        let carried = self.statements[statements.clone()]
             .iter()
-            .filter(|term| !(term.is(History) && is_daily(clause)));
-        label.chain(clause.body())
-    });
-    // Any word for now or then is about something else, or a rule would have decided.
-    features(
-        lexicon,
-        text,
-        terms.filter(|term| term.is(Smoking) || !term.is(Now | Former | Quit | Intent | Relapse)),
-    )
+            .filter(|it| it.mention.is_none() && it.finding.reason != Reason::BareFigure);
+        let cues = carried.map(|it| {
+            let cue = it.clause.terms.iter().position(|term| term.start == it.finding.cue.start);
+            it.before.len() + cue.unwrap_or(0)
+        });
+        let mut mentions: Vec<usize> =
+            terms.clone().filter(|&at| self.terms[at].is(Smoking)).chain(cues).collect();
+        mentions.sort_unstable();
+        mentions.dedup();
+        // Of equal labels, that of the statement which decided for itself tells most.
+        let rank = |&at: &usize| (self.labels[at].0, self.labels[at].1 == Basis::Statement(at));
+        let (label, basis) = statements.clone().max_by_key(rank).map(|at| self.labels[at]).unzip();
+        Sentence {
+            terms,
+            statements,
+            dismissed: dismissed_before(bytes.start)..dismissed_before(bytes.end),
+            mentions,
+            label: label.unwrap_or_default(),
+            basis,
+        }
+    }
+
+    /// The sentence's byte range, without its bullet or line end.
+    pub fn span(&self, sentence: &Sentence) -> Range<usize> {
+        let terms = &self.terms[sentence.terms.clone()];
+        let mut words = terms.iter().filter(|term| !term.is(LineBreak | Gap | Dash | Cell));
+        let last = words.next_back().unwrap_or(&terms[0]);
+        words.next().unwrap_or(last).start..last.end
+    }
+
+    pub fn statements_of(&self, sentence: &Sentence) -> &[Statement<'_>] {
+        &self.statements[sentence.statements.clone()]
+    }
+
+    /// Its quit is dated after the note. Dates are for the rules alone to compare.
+    pub fn is_planned_quit(&self, sentence: &Sentence) -> bool {
+        let is_ending =
+            matches!(sentence.basis, Some(Basis::Statement(at)) if self.statements[at].is_ending());
+        is_ending && sentence.label == Label::CurrentSmoker
+    }
+
+    /// Each rule that applied in the sentence, with a veto after the finding that it sets aside.
+    pub fn findings(&self, sentence: &Sentence) -> impl Iterator<Item = &Finding> {
+        let stated = self.statements[sentence.statements.clone()].iter();
+        let stated = stated.flat_map(|it| [&it.finding].into_iter().chain(&it.veto));
+        stated.chain(&self.dismissed[sentence.dismissed.clone()])
+    }
+
+    /// The finding that gave the sentence the cascade's label, unless the tense model did.
+    pub fn deciding(&self, sentence: &Sentence) -> Option<&Finding> {
+        match sentence.basis {
+            Some(Basis::Statement(at)) => Some(self.statements[at].outcome()),
+            Some(Basis::Tense) => None,
+            None => self.dismissed[sentence.dismissed.clone()].first(),
+        }
+    }
 }

@@ -1,15 +1,14 @@
-use std::{fmt::Write, path::Path, process::ExitCode, time::Instant};
+use std::{process::ExitCode, time::Instant};
 
 use anyhow::{Result, ensure};
 use indicatif::HumanCount;
-use walkdir::WalkDir;
 
 use super::{
     args::{ClassifierArgs, ClusterArgs, InputArgs, PaceArgs, TopicArgs},
     meter::Meter,
     signals,
 };
-use crate::{ledger::stable_hash, pipeline::Backfill};
+use crate::{formats::fingerprint, pipeline::Backfill};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -31,7 +30,8 @@ pub struct Args {
 pub fn run(args: Args) -> Result<ExitCode> {
     let classifier = args.classifier.load()?;
     let mut input = args.input.open()?;
-    let job = fingerprint(&args.input, classifier.id()).unwrap_or_else(|| fastrand::u64(..));
+    let job = fingerprint(&args.input.files, &args.input.options(), classifier.id())
+        .unwrap_or_else(|| fastrand::u64(..));
     let deployment = args.topics.provision(args.cluster.cluster()?, false)?;
     let mut backfill = Backfill::open(&deployment, &classifier, job, args.pace.rate(), args.again)?;
     let stop = signals::stop_flag()?;
@@ -64,25 +64,4 @@ pub fn run(args: Args) -> Result<ExitCode> {
     }
     args.pace.wait_if_asked(&deployment, &stop)?;
     Ok(input.finish())
-}
-
-/// The same while the files, the way they are read and the classifier are. A pipe has none.
-fn fingerprint(input: &InputArgs, classifier: &str) -> Option<u64> {
-    if input.files.is_empty() || input.files.iter().any(|file| file == Path::new("-")) {
-        return None;
-    }
-    let mut described = format!("{classifier} {:?}", input.options());
-    for given in &input.files {
-        for entry in WalkDir::new(given.canonicalize().ok()?).follow_links(true).sort_by_file_name()
-        {
-            let (entry, file) = entry.and_then(|e| e.metadata().map(|found| (e, found))).ok()?;
-            if file.is_file() {
-                write!(described, "{:?}", (entry.path(), file.len(), file.modified().ok()?))
-                    .ok()?;
-            } else if !file.is_dir() {
-                return None;
-            }
-        }
-    }
-    Some(stable_hash(described.as_bytes()))
 }

@@ -4,11 +4,7 @@ use std::{
 };
 
 use super::args::{ClassifierArgs, InputArgs, OutputArgs, ThreadsArgs};
-use crate::{
-    classify::Labelled,
-    domain::{DocumentLabel, SentenceLabel},
-    formats::write::OutputFormat,
-};
+use crate::domain::{DocumentLabel, SentenceLabel};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -41,7 +37,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         |lines: &mut Vec<u8>, row| {
             let labelled = classifier.label(&row.note);
             let written = if args.sentences {
-                write_sentences(lines, format, labelled)
+                labelled.sentence_labels().try_for_each(|label| format.write(lines, &label))
             } else {
                 format.write(lines, &labelled.document)
             };
@@ -50,12 +46,4 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         |lines| Ok(out.write_all(&lines)?),
     )?;
     Ok(input.finish())
-}
-
-fn write_sentences(out: &mut Vec<u8>, format: OutputFormat, labelled: Labelled) -> io::Result<()> {
-    let DocumentLabel { patient_id, note_id, .. } = labelled.document;
-    labelled.sentences.into_iter().try_for_each(|evidence| {
-        let (patient_id, note_id) = (patient_id.clone(), note_id.clone());
-        format.write(out, &SentenceLabel { patient_id, note_id, evidence })
-    })
 }

@@ -10,10 +10,8 @@ use super::{
     steps,
 };
 use crate::{
-    classify::{Classifier, Settings},
     domain::Field,
     learn::{cases::Sheet, compare::compare, report, score::Costs},
-    model::Model,
 };
 
 #[derive(clap::Args)]
@@ -42,13 +40,10 @@ pub struct Args {
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let files = &args.training.input.files;
-    let model_file = Destination::check_if_given(args.out, Readers::Usual, files)?;
+    let model_file = Destination::check_if_given(args.out, Readers::Owner, files)?;
     let page = Destination::check_if_given(args.html, Readers::Usual, files)?;
     let costs = Costs::load(args.costs.as_deref())?;
-    let lexicon = args.training.load_lexicon()?;
-    let (language, site) = (args.training.language.clone(), args.training.lexicon.clone());
-    let settings = Settings { language, lexicon: site, quit_months: Some(0), model: None };
-    let classifier = Classifier::load(&settings)?;
+    let classifier = args.training.load(Some(0))?;
 
     let mut sheet = args.training.sheet();
     sheet.field.get_or_insert(Field::Smoking);
@@ -58,12 +53,11 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let test = read(&Sheet { count: None, ..sheet }, test_file)?.cases;
 
     let progress = steps::show("Fitting and testing models".to_owned());
-    let comparison = compare(&train, &test, &lexicon, &classifier, &costs, &progress)?;
+    let comparison = compare(&train, &test, &classifier, &costs, &progress)?;
     drop(progress);
 
     if let Some(file) = model_file {
-        let field = Some(comparison.best_svm.clone());
-        file.save(|out| Model { field, ..Model::empty(&settings.language) }.write_json(out))?;
+        file.save(|out| comparison.best_svm.write_json(out))?;
     }
     if let Some(page) = page {
         let [train, test] = [train_file, test_file].map(report::names);

@@ -37,6 +37,7 @@ fn report(text: &str, explanation: &Explanation) -> anyhow::Result<String> {
     let mut out = format!("{}\n", colour(document.label).bold().apply_to(document.label));
     let products = serde_json::to_string(&document.other_products)?.replace(['[', ']', '"'], "");
     for fact in [
+        document.confidence.map(|confidence| format!("confidence: {confidence}")),
         document.never.then(|| "never smoked".to_owned()),
         document.recently_quit.then(|| "has quit, but within --quit-months".to_owned()),
         document.quit_date.map(|date| format!("quit date: {date}")),
@@ -55,6 +56,14 @@ fn report(text: &str, explanation: &Explanation) -> anyhow::Result<String> {
             colour(sentence.label).apply_to(sentence.label),
             sentence.rule
         )?;
+        for finding in &sentence.findings {
+            let cue = printable(&text[finding.cue.clone()]);
+            let line = format!("{} at \"{cue}\": {}", finding.id, finding.meaning);
+            writeln!(out, "    {}", style(line).dim())?;
+        }
+        if let Some((label, chance)) = sentence.network.iter().max_by(|a, b| a.1.total_cmp(b.1)) {
+            writeln!(out, "    {}", style(format!("network: {label} {chance:.2}")).dim())?;
+        }
         for (feature, weight) in &sentence.features {
             writeln!(out, "    {}", style(format!("{weight:+.2} {}", printable(feature))).dim())?;
         }

@@ -1,7 +1,13 @@
 use std::process::ExitCode;
 
+use chrono::NaiveDate;
+
 use super::args::{ClassifierArgs, Input, InputArgs, StatusOutputArgs, ThreadsArgs};
-use crate::{classify::Classifier, domain::Note, ledger::Ledger};
+use crate::{
+    classify::Classifier,
+    cohort::{Count, LabelledNote},
+    ledger::Ledger,
+};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -18,45 +24,36 @@ pub struct Args {
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let classifier = args.classifier.load()?;
     let mut input = args.input.open()?;
-    let charts = count(&mut input, &classifier, args.threads, |_| true)?.into_charts();
+    let charts = count(&mut input, &classifier, args.threads, None)?.into_charts();
     let mut writer = args.output.writer()?;
     writer.write_all(charts, args.threads.count(), |(id, mut chart)| chart.publish(&id))?;
     writer.finish()?;
     Ok(input.finish())
 }
 
-/// Counts the notes in the ledger that the service uses. A note that does not `count` is taken
-/// to say nothing, but still stands in for its earlier versions.
+/// Counts the notes dated up to `as_of`, and warns of what looks like a mistake in the input.
 pub fn count(
     input: &mut Input,
     classifier: &Classifier,
     threads: ThreadsArgs,
-    counts: impl Fn(&Note) -> bool + Sync,
+    as_of: Option<NaiveDate>,
 ) -> anyhow::Result<Ledger> {
-    let mut ledger = Ledger::default();
-    let mut is_dated = None;
+    let mut count = Count::default();
     input.fold_batches(
         threads.count(),
-        |labels: &mut Vec<_>, mut row| {
-            if !counts(&row.note) {
-                row.note.text = "".into();
-            }
-            labels.push((classifier.label(&row.note).document, row.note.previous_patient_id));
-        },
-        |labels| {
-            for (label, previous) in labels {
-                is_dated = is_dated.max(Some(label.date.is_some()));
-                ledger.add(label, previous.as_ref());
-            }
+        |entries: &mut Vec<_>, row| entries.push(LabelledNote::new(classifier, row.note, as_of)),
+        |entries| {
+            entries.into_iter().for_each(|entry| count.add(entry));
             Ok(())
         },
     )?;
-    if is_dated == Some(false) {
+    if count.lacks_dates() {
         eprintln!(
             "warning: no note has a date, so no patient has a latest status; name the date's \
              column with --map date=NAME"
         );
     }
+    let ledger = count.ledger;
     if ledger.replaced() > 0 {
         eprintln!(
             "warning: rows that replaced a different finding with the same patient_id and \

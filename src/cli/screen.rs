@@ -12,7 +12,7 @@ use super::{
 };
 use crate::{
     cohort::{Screening, ScreeningSummary, screen},
-    domain::{Note, PatientStatus},
+    domain::PatientStatus,
     formats::{BadRow, BirthDates, parse_date},
     kafka::statuses,
 };
@@ -53,8 +53,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
     let classifier = args.classifier.load()?;
     let mut notes = args.input.open()?;
     notes.rejected = rejected;
-    let by_then = |note: &Note| note.date.is_none_or(|date| date <= args.as_of);
-    let ledger = patients::count(&mut notes, &classifier, args.threads, by_then)?;
+    let ledger = patients::count(&mut notes, &classifier, args.threads, Some(args.as_of))?;
     write_list(&args, &births, |visit| ledger.into_statuses().try_for_each(visit))?;
     Ok(notes.finish())
 }

@@ -1,5 +1,4 @@
 use std::{
-    collections::BTreeMap,
     io::{Write, stdout},
     path::PathBuf,
     process::ExitCode,
@@ -10,18 +9,15 @@ use super::{
     saving::{Destination, Readers},
     steps,
 };
-use crate::{
-    learn::{
-        fit::svm::DEFAULT_C,
-        report,
-        train::{Options, Part, TrainingSet, train, write_features},
-    },
-    model::Model,
+use crate::learn::{
+    fit::svm::DEFAULT_C,
+    report,
+    train::{Options, privacy::FEWEST_PATIENTS, train, write_features},
 };
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The model file to write
+    /// The model file to write; only its owner can read it
     #[arg(long, value_name = "MODEL")]
     out: PathBuf,
     /// The SVM's penalty on training errors; lower it when labels are noisy
@@ -30,7 +26,10 @@ pub struct Args {
     /// Folds of cross-validation; 0 skips it
     #[arg(long, value_name = "N", default_value_t = 5, value_parser = folds)]
     folds: usize,
-    /// Use the sparse solver even for a sentence model that linfa-svm can fit; it is quicker
+    /// A quit is past after this many months in the gold labels [default: 12 for en, 0 for sv]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(..=1200))]
+    quit_months: Option<u32>,
+    /// With no shipped model to add to, use the sparse solver and not linfa-svm; it is quicker
     #[arg(long)]
     sparse: bool,
     /// Also write each row's label and features as JSON Lines; this holds note text
@@ -45,36 +44,22 @@ pub struct Args {
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let files = &args.training.input.files;
-    let destination = Destination::check(&args.out, Readers::Usual, files)?;
+    let destination = Destination::check(&args.out, Readers::Owner, files)?;
     let features_file = Destination::check_if_given(args.features, Readers::Owner, files)?;
-    let lexicon = args.training.load_lexicon()?;
-    let sheet = args.training.sheet();
-    let cases = read_cases(&sheet, files, args.training.input.options())?.cases;
-    let set = TrainingSet::new(&lexicon, &cases, &steps::show("Finding features".to_owned()))?;
-    if let Some(file) = features_file {
-        file.save(|out| write_features(out, &lexicon, &cases))?;
-    }
-    drop(cases);
-    if let [first, ..] = &set.without_keyword[..] {
+    let shipped = args.training.load(args.quit_months)?;
+    let cases = read_cases(&args.training.sheet(), files, args.training.input.options())?.cases;
+    if cases.iter().any(|case| case.note.patient_id.expose().is_empty()) {
         eprintln!(
-            "Left out for having no smoking for the model to date: {} (the first is {first}). \
-             Rules settle denials and other people. For the rest, add keywords with --lexicon \
-             or, if these are values of a form field, give --field.",
-            set.without_keyword.len()
+            "Rows with no patient_id count as one patient each, so a name in {FEWEST_PATIENTS} or \
+             more of them can enter the model."
         );
     }
 
     let options = Options { c: args.penalty, folds: args.folds, sparse: args.sparse };
-    let mut model = Model::empty(&args.training.language);
-    let mut summaries = BTreeMap::new();
-    for (part, examples) in set.parts {
-        let progress = steps::show(format!("Fitting the {} model", part.name()));
-        let (linear, summary) = train(part, examples, options, &progress)?;
-        match part {
-            Part::Sentence => model.sentence = Some(linear),
-            Part::Field => model.field = Some(linear),
-        }
-        summaries.insert(part, summary);
+    let (model, summaries) = train(&shipped, &cases, options, &steps::show("Training".to_owned()))?;
+    if let Some(file) = features_file {
+        let trained = shipped.with_site(model.clone())?;
+        file.save(|out| write_features(out, &trained, &shipped, &cases))?;
     }
     destination.save(|out| model.write_json(out))?;
 

@@ -5,13 +5,16 @@ use serde::{Deserialize, Serialize};
 use super::{Label, PartialDate, PatientId, is_false};
 
 /// A sentence that bears on smoking. Offsets count Unicode code points of the note's text.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Evidence {
     pub start: usize,
     pub end: usize,
     pub label: Label,
     /// The id of the lexicon rule that decided, or `model.sentence` or `model.field`.
     pub rule: String,
+    /// How often such a label is right, from 0 to 1.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub confidence: Option<f64>,
 }
 
 /// One sentence's label, as published.
@@ -47,6 +50,9 @@ pub struct DocumentLabel {
     #[serde(default, skip_serializing_if = "is_false")]
     pub deleted: bool,
     pub label: Label,
+    /// How often such a label is right, from 0 to 1.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub confidence: Option<f64>,
     /// A `non_smoker` by an explicit lifetime statement.
     #[serde(default, skip_serializing_if = "is_false")]
     pub never: bool,
@@ -66,7 +72,7 @@ pub struct DocumentLabel {
     /// A few of the deciding sentences.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub evidence: Vec<Evidence>,
-    /// Identifies the lexicon, model and settings.
+    /// Identifies the code, lexicon, models and settings.
     pub classifier: String,
 }
 

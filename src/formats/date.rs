@@ -17,7 +17,8 @@ const LAST_SHORT_YEAR: i32 = 2068;
 const SPREADSHEET_EPOCH_DAYS: f64 = 25_569.0;
 
 /// How to read dates that do not speak for themselves.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "service", derive(clap::ValueEnum))]
 pub enum DateFormat {
     Dmy,
     Mdy,

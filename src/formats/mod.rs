@@ -13,7 +13,10 @@ pub use birth_dates::BirthDates;
 pub use date::{DateFormat, parse_date};
 pub use decode::{Column, Decoder, Layout, Mapping, Needs};
 pub use parallel::map_in_order;
-pub use read::{BadRow, InputFormat, PathPattern, Place, Progress, ReadOptions, Reader, Row};
+pub use read::{
+    BadRow, InputFormat, OpenError, PathPattern, Place, Progress, ReadOptions, Reader, Row,
+    fingerprint,
+};
 pub use rejection::Rejection;
 
 /// The longest message, line or row: room for the longest note with every character escaped.

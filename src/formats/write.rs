@@ -17,11 +17,12 @@ pub trait Tabular: Serialize {
     fn cells(&self) -> Vec<String>;
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "service", derive(clap::ValueEnum))]
 pub enum OutputFormat {
     /// One JSON object to a line
     #[default]
-    #[value(alias = "json", alias = "ndjson")]
+    #[cfg_attr(feature = "service", value(alias = "json", alias = "ndjson"))]
     Jsonl,
     /// A table that is safe to open in a spreadsheet
     Csv,
@@ -138,6 +139,7 @@ impl Tabular for DocumentLabel {
         "quit_date",
         "rules",
         "classifier",
+        "confidence",
     ];
 
     fn cells(&self) -> Vec<String> {
@@ -155,12 +157,14 @@ impl Tabular for DocumentLabel {
             cell(self.quit_date),
             Vec::from_iter(self.evidence.iter().map(|evidence| &*evidence.rule)).join(" "),
             self.classifier.clone(),
+            cell(self.confidence),
         ]
     }
 }
 
 impl Tabular for SentenceLabel {
-    const COLUMNS: &[&str] = &["patient_id", "note_id", "start", "end", "label", "rule"];
+    const COLUMNS: &[&str] =
+        &["patient_id", "note_id", "start", "end", "label", "rule", "confidence"];
 
     fn cells(&self) -> Vec<String> {
         vec![
@@ -170,6 +174,7 @@ impl Tabular for SentenceLabel {
             self.evidence.end.to_string(),
             self.evidence.label.to_string(),
             self.evidence.rule.to_string(),
+            cell(self.evidence.confidence),
         ]
     }
 }

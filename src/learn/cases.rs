@@ -1,18 +1,51 @@
 //! Labelled rows, read from files.
 
-use std::{collections::BTreeSet, fmt::Write, path::PathBuf};
-
-use anyhow::{Context, bail, ensure};
+use std::{collections::BTreeSet, path::PathBuf};
 
 use super::score::amounts::{Amount, Bounds};
 use crate::{
-    domain::{Field, Label, Note, PartialDate},
-    formats::{Column, Needs, Place, ReadOptions, Reader, Row},
+    domain::{Field, Label, Note, PartialDate, UnknownLabel},
+    formats::{Column, Needs, OpenError, Place, ReadOptions, Reader, Row},
 };
 
 const FAULTS_SHOWN: usize = 10;
 /// Keeps sums of counts far from overflowing.
 const MAX_COUNT: f64 = 1e9;
+
+#[derive(Debug, thiserror::Error)]
+pub enum CasesError {
+    #[error(transparent)]
+    Open(#[from] OpenError),
+    /// The first few, each with its place, and how many more there are.
+    #[error(
+        "nothing was done; correct these rows first:\n  {}{}",
+        shown.join("\n  "),
+        if *more > 0 { format!("\n  and {more} more") } else { String::new() }
+    )]
+    BadRows { shown: Vec<String>, more: usize },
+    #[error("the input is empty; it needs rows with a text and a gold label")]
+    Empty,
+    #[error("no row has a label in {0:?}; check --gold")]
+    NoGold(String),
+    #[error("--skip-if leaves no row with a gold label; check it")]
+    AllSkipped,
+}
+
+#[derive(Debug, thiserror::Error)]
+enum CellFault {
+    #[error("--skip-if needs true or false")]
+    Flag,
+    #[error("{0:?} is empty; every row with gold needs a prediction")]
+    NoPrediction(String),
+    #[error("{0:?} must be a whole number from 1 to {MAX_COUNT}")]
+    Count(String),
+    #[error("pack_years must be a number, or a range such as 20-30")]
+    PackYears,
+    #[error("quit_year must be a year")]
+    QuitYear,
+    #[error("the value of {0:?} is {1}, or map it with --label NAME=LABEL")]
+    Label(String, UnknownLabel),
+}
 
 /// A note and its right answers.
 pub struct Case {
@@ -55,36 +88,30 @@ pub struct Cases {
 
 impl Sheet {
     /// Any bad row fails the whole read: a model or score from the rest would mislead.
-    pub fn read(&self, files: &[PathBuf], options: ReadOptions) -> anyhow::Result<Cases> {
+    pub fn read(&self, files: &[PathBuf], options: ReadOptions) -> Result<Cases, CasesError> {
         let needs = if self.predicted.is_some() { Needs::Columns } else { Needs::Text };
         let columns = self.columns().into_iter().flatten().collect();
         let unfilled = self.group.iter().chain(&self.skip_if).cloned().collect();
         let mut read = Cases { unfilled, ..Cases::default() };
-        let (mut fault_count, mut shown) = (0, String::new());
+        let (mut shown, mut more) = (Vec::new(), 0);
         for row in Reader::open(files, ReadOptions { needs, columns, ..options })? {
-            let added = row.map_err(Into::into).and_then(|row| {
+            let added = row.map_err(|bad| bad.to_string()).and_then(|row| {
                 let place = row.place.clone();
-                self.add(row, &mut read).context(place)
+                self.add(row, &mut read).map_err(|fault| format!("{place}: {fault}"))
             });
-            if let Err(fault) = added {
-                fault_count += 1;
-                if fault_count <= FAULTS_SHOWN {
-                    write!(shown, "\n  {fault:#}")?;
-                }
+            match added {
+                Err(fault) if shown.len() < FAULTS_SHOWN => shown.push(fault),
+                added => more += usize::from(added.is_err()),
             }
         }
-        if fault_count > FAULTS_SHOWN {
-            write!(shown, "\n  and {} more", fault_count - FAULTS_SHOWN)?;
-        }
-        ensure!(fault_count == 0, "nothing was done; correct these rows first:{shown}");
-        match (read.cases.len(), read.without_gold, read.skipped) {
-            (0, 0, 0) => bail!("the input is empty; it needs rows with a text and a gold label"),
-            (0, _, 0) => bail!("no row has a label in {:?}; check --gold", self.gold),
-            (0, _, _) => bail!("--skip-if leaves no row with a gold label; check it"),
-            _ => {}
-        }
         keep_answered_amounts(&mut read.cases);
-        Ok(read)
+        match (read.cases.len(), read.without_gold, read.skipped) {
+            _ if !shown.is_empty() => Err(CasesError::BadRows { shown, more }),
+            (0, 0, 0) => Err(CasesError::Empty),
+            (0, _, 0) => Err(CasesError::NoGold(self.gold.clone())),
+            (0, _, _) => Err(CasesError::AllSkipped),
+            _ => Ok(read),
+        }
     }
 
     fn columns(&self) -> [Option<Column>; 8] {
@@ -101,7 +128,11 @@ impl Sheet {
         ]
     }
 
-    fn add(&self, Row { mut note, columns, place }: Row, read: &mut Cases) -> anyhow::Result<()> {
+    fn add(
+        &self,
+        Row { mut note, columns, place }: Row,
+        read: &mut Cases,
+    ) -> Result<(), CellFault> {
         let mut cells = columns.into_iter().map(|cell| cell.filter(|it| !is_missing(it)));
         let asked = self.columns().map(|column| column.and_then(|_| cells.next().flatten()));
         let [gold, predicted, count, group, skip, pack_years, range, quit_year] = asked;
@@ -109,7 +140,7 @@ impl Sheet {
             read.unfilled.retain(|name| cell.is_none() || Some(name) != column.as_ref());
         }
 
-        if skip.map_or(Some(false), |it| flag(&it)).context("--skip-if needs true or false")? {
+        if skip.map_or(Some(false), |it| flag(&it)).ok_or(CellFault::Flag)? {
             read.skipped += 1;
             return Ok(());
         }
@@ -118,19 +149,16 @@ impl Sheet {
             return Ok(());
         };
         let predicted = self.predicted.as_ref().map(|column| {
-            let missing = || format!("{column:?} is empty; every row with gold needs a prediction");
-            self.label(&predicted.with_context(missing)?, column)
+            self.label(&predicted.ok_or_else(|| CellFault::NoPrediction(column.clone()))?, column)
         });
         let count = self.count.as_ref().map_or(Ok(1), |column| {
             (count.as_deref().and_then(number))
                 .filter(|count| count.fract() == 0.0 && (1.0..=MAX_COUNT).contains(count))
                 .map(|count| count as u64)
-                .with_context(|| format!("{column:?} must be a whole number from 1 to {MAX_COUNT}"))
+                .ok_or_else(|| CellFault::Count(column.clone()))
         })?;
-        let pack_years = range
-            .or(pack_years)
-            .map(|it| bounds(&it).context("pack_years must be a number, or a range such as 20-30"));
-        let quit_year = quit_year.map(|it| year(&it).context("quit_year must be a year"));
+        let pack_years = range.or(pack_years).map(|it| bounds(&it).ok_or(CellFault::PackYears));
+        let quit_year = quit_year.map(|it| year(&it).ok_or(CellFault::QuitYear));
         note.field = note.field.or(self.field);
         read.cases.push(Case {
             gold: self.label(&gold, &self.gold)?,
@@ -147,16 +175,14 @@ impl Sheet {
         Ok(())
     }
 
-    fn label(&self, typed: &str, column: &str) -> anyhow::Result<Label> {
+    fn label(&self, typed: &str, column: &str) -> Result<Label, CellFault> {
         let is_typed = |name: &str| {
             name.to_lowercase() == typed.to_lowercase()
                 || number(name).is_some_and(|code| number(typed) == Some(code))
         };
         match self.label_names.iter().find(|(name, _)| is_typed(name)) {
             Some((_, label)) => Ok(*label),
-            None => typed.parse().or_else(|fault| {
-                bail!("the value of {column:?} is {fault}, or map it with --label NAME=LABEL")
-            }),
+            None => typed.parse().map_err(|fault| CellFault::Label(column.to_owned(), fault)),
         }
     }
 }

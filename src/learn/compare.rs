@@ -23,13 +23,12 @@ use super::{
         metrics::{Measures, accuracy},
         roc::Roc,
     },
-    train::{Part, require_two_labels},
+    train::{Part, TrainError, privacy::SafeWords, scratch::require_two_labels},
 };
 use crate::{
     classify::{Classifier, field_words},
     domain::Label,
-    lexicon::Lexicon,
-    model::{Linear, Scores, ngrams, unigrams},
+    model::{Linear, Model, Scores, ngrams, unigrams},
 };
 
 const MODELS: usize = 32;
@@ -85,18 +84,19 @@ pub struct Comparison {
     pub all_unknown_cost: f64,
     /// Lowest error cost first.
     pub models: Vec<Entry>,
+    /// Without the words that may be names.
     #[serde(skip)]
-    pub best_svm: Linear,
+    pub best_svm: Model,
 }
 
 pub fn compare(
     train: &[Case],
     test: &[Case],
-    lexicon: &Lexicon,
     classifier: &Classifier,
     costs: &Costs,
     progress: Progress,
-) -> anyhow::Result<Comparison> {
+) -> Result<Comparison, TrainError> {
+    let lexicon = classifier.lexicon();
     let (mut with_bigrams, mut with_unigrams) = (Examples::default(), Examples::default());
     let add = |case: &Case, words: Vec<String>| {
         with_bigrams.add(ngrams(&words), case.gold, case.count);
@@ -132,6 +132,9 @@ pub fn compare(
         by_cost.then(b.accuracy.total_cmp(&a.accuracy)).then(a.algorithm.cmp(&b.algorithm))
     });
     let (models, servable): (Vec<_>, Vec<_>) = entries.into_iter().unzip();
+    let mut best = servable.into_iter().flatten().next().expect("the grid has SVMs");
+    let safe = SafeWords::of(&Vec::from_iter(train), lexicon);
+    best.retain(|feature| safe.allows(feature));
     Ok(Comparison {
         train_rows: train.iter().map(|case| case.count).sum(),
         distinct_train_rows,
@@ -139,7 +142,10 @@ pub fn compare(
         test_rows_seen_in_training,
         all_unknown_cost: test.iter().map(|case| costs.of(case.gold, Label::Unknown)).sum(),
         models,
-        best_svm: servable.into_iter().flatten().next().expect("the grid has SVMs"),
+        best_svm: Model {
+            field: Some(best),
+            ..Model::for_lexicon(&lexicon.language, lexicon.fingerprint())
+        },
     })
 }
 
@@ -174,7 +180,12 @@ struct Grid<'a> {
 
 impl Grid<'_> {
     /// The 16 models of one way of making features.
-    fn run(&mut self, vocabulary: &Vocabulary, all: &Dataset, bigrams: bool) -> anyhow::Result<()> {
+    fn run(
+        &mut self,
+        vocabulary: &Vocabulary,
+        all: &Dataset,
+        bigrams: bool,
+    ) -> Result<(), TrainError> {
         for (frequency, selection) in [(false, false), (false, true), (true, false), (true, true)] {
             let mut data = if frequency { all.clone() } else { all.clone().without_frequency() };
             let mut queries: Vec<_> = self.features.iter().map(|f| vocabulary.encode(f)).collect();
@@ -210,7 +221,7 @@ fn fit_and_score(
     vocabulary: &Vocabulary,
     data: &Dataset,
     queries: &[Vec<u32>],
-) -> anyhow::Result<(Vec<Scores>, Option<Linear>)> {
+) -> Result<(Vec<Scores>, Option<Linear>), TrainError> {
     let score = |model: &(dyn Fn(&[u32]) -> Scores + Sync)| {
         queries.par_iter().map(|query| model(query)).collect()
     };

@@ -13,6 +13,7 @@ use super::{
         amounts::{Agreement, Amount, Bounds, Outcome},
         bias::Bias,
         metrics::{Metrics, accuracy},
+        reliability::Reliability,
         roc::Roc,
     },
 };
@@ -52,6 +53,8 @@ pub struct Evaluation {
     /// Needs scores, which only the whole classifier has.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub roc: Option<Roc>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub calibration: Option<Reliability>,
     pub bias: Bias,
     #[serde(flatten)]
     pub amounts: BTreeMap<Amount, Agreement>,
@@ -77,6 +80,8 @@ pub struct Mistake {
     pub note_id: String,
     pub gold: Label,
     pub predicted: Label,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub confidence: Option<f64>,
     pub cost: f64,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub amounts: Vec<WrongAmount>,
@@ -100,6 +105,8 @@ pub struct Sentence {
     pub text: NoteText,
     pub label: Label,
     pub rule: String,
+    /// The ids of the scope rules and vetoes that applied.
+    pub findings: Vec<&'static str>,
     /// The deciding words, as byte ranges of this sentence's text.
     #[serde(skip)]
     pub cues: Vec<Range<usize>>,
@@ -115,6 +122,7 @@ pub struct Evaluator<'a> {
     keep_mistakes: bool,
     confusion: Confusion,
     scored: Vec<(Label, Scores)>,
+    confidences: Vec<(f64, bool)>,
     amounts: BTreeMap<Amount, Agreement>,
     groups: BTreeMap<String, Confusion>,
     mistakes: Vec<Mistake>,
@@ -134,6 +142,7 @@ impl<'a> Evaluator<'a> {
             keep_mistakes,
             confusion: Confusion::default(),
             scored: Vec::new(),
+            confidences: Vec::new(),
             amounts: BTreeMap::new(),
             groups: BTreeMap::new(),
             mistakes: Vec::new(),
@@ -155,6 +164,7 @@ impl<'a> Evaluator<'a> {
         Evaluation {
             error_cost: self.costs.total(&self.confusion),
             roc: Roc::new(&self.scored),
+            calibration: Reliability::new(self.confidences),
             bias: Bias::new(&self.confusion),
             metrics: Metrics::new(self.confusion),
             amounts: self.amounts,
@@ -180,6 +190,8 @@ impl<'a> Evaluator<'a> {
                 *best = best.max(score);
             }
             self.scored.push((case.gold, merged));
+            self.confidences
+                .extend(explanation.document.confidence.map(|it| (it, predicted == case.gold)));
             amounts = self.record_amounts(case, &explanation.document);
         }
         if self.keep_mistakes && (predicted != case.gold || !amounts.is_empty()) {
@@ -188,6 +200,7 @@ impl<'a> Evaluator<'a> {
                 note_id: case.note.note_id.clone(),
                 gold: case.gold,
                 predicted,
+                confidence: explanation.as_ref().and_then(|it| it.document.confidence),
                 cost: self.costs.of(case.gold, predicted),
                 amounts,
                 sentences: explanation.map_or(Vec::new(), |it| sentences(&case.note.text, it)),
@@ -222,6 +235,7 @@ fn sentences(text: &NoteText, explanation: Explanation) -> Vec<Sentence> {
         Sentence {
             text: text.expose()[start..end].into(),
             label: sentence.label,
+            findings: sentence.findings.iter().map(|finding| finding.id).collect(),
             rule: sentence.rule,
             cues: sentence.cues.iter().map(|cue| cue.start - start..cue.end - start).collect(),
             features: sentence.features,

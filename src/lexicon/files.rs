@@ -2,15 +2,14 @@
 
 use std::{collections::BTreeMap, fs, path::Path};
 
-use anyhow::{Context, bail, ensure};
 use include_dir::{Dir, include_dir};
 use serde::Deserialize;
 use sha2::{Digest, Sha256};
 
-use super::Reach;
+use super::{LexiconError, Reach, RuleFault};
 use crate::{
     domain::Label,
-    text::{Concept, Concepts},
+    text::{Concept, Concepts, RuleSet, line_at},
 };
 
 static SHIPPED: Dir = include_dir!("$CARGO_MANIFEST_DIR/lexicons");
@@ -58,6 +57,9 @@ pub struct Rule {
     file: String,
     #[serde(skip)]
     pub from_site: bool,
+    /// Each phrase with the forms that it can take.
+    #[serde(skip)]
+    pub(super) forms: Vec<(String, Vec<RuleSet>)>,
 }
 
 impl Rule {
@@ -69,22 +71,24 @@ impl Rule {
         format!("{}, rule `{}`", self.file, self.id)
     }
 
-    fn check(&self) -> anyhow::Result<()> {
-        ensure!(!self.means.is_empty(), "it needs `means`, a list of concepts");
-        ensure!(self.phrases.len() + self.values.len() > 0, "it needs `phrases` or `values`");
-        ensure!(
-            !self.example.trim().is_empty(),
-            "it needs an `example` that uses one of its phrases"
-        );
-        ensure!(
-            !self.concepts().has(NEED_VALUES) || self.phrases.is_empty(),
-            "its concept needs a figure for each phrase: use `values` instead of `phrases`"
-        );
-        ensure!(
-            self.values.values().all(|value| (0.0..1e6).contains(value)),
-            "its values must lie from 0 to a million"
-        );
-        Ok(())
+    pub(super) fn error(&self, fault: RuleFault) -> LexiconError {
+        LexiconError::Rule { origin: self.origin(), fault }
+    }
+
+    fn fault(&self) -> Option<RuleFault> {
+        Some(if self.means.is_empty() {
+            RuleFault::Lacks("`means`, a list of concepts")
+        } else if self.phrases.is_empty() && self.values.is_empty() {
+            RuleFault::Lacks("`phrases` or `values`")
+        } else if self.example.trim().is_empty() {
+            RuleFault::Lacks("an `example` that uses one of its phrases")
+        } else if self.concepts().has(NEED_VALUES) && !self.phrases.is_empty() {
+            RuleFault::NeedsValues
+        } else if self.values.values().any(|value| !(0.0..1e6).contains(value)) {
+            RuleFault::ValueOutOfRange
+        } else {
+            return None;
+        })
     }
 }
 
@@ -117,31 +121,35 @@ pub struct Source {
     pub misspelt: Vec<String>,
     pub plain_letters: BTreeMap<char, char>,
     pub rules: Vec<Rule>,
-    pub fingerprint: [u8; 32],
+    pub is_standalone: bool,
+    pub fingerprint: String,
 }
 
-pub fn load(language: &str, site: Option<&Path>) -> anyhow::Result<Source> {
+pub fn load(language: &str, site: Option<&Path>) -> Result<Source, LexiconError> {
     let mut hash = Sha256::new();
     let mut parse = |(name, text): (String, String)| {
         hash.update(&text);
-        let file: File =
-            toml::from_str(&text).with_context(|| format!("cannot read lexicon file {name}"))?;
-        anyhow::Ok((name, file))
+        match toml::from_str::<File>(&text) {
+            Ok(file) => Ok((name, file)),
+            Err(error) => {
+                let line = line_at(&text, error.span().map_or(0, |span| span.start));
+                Err(LexiconError::Syntax { file: name, line, message: error.message().to_owned() })
+            }
+        }
     };
     let site_texts =
         site.map(|directory| site_files(directory, language)).transpose()?.unwrap_or_default();
     let site_files: Vec<_> = site_texts.into_iter().map(&mut parse).collect::<Result<_, _>>()?;
     let languages = shipped_languages();
-    ensure!(
-        site.is_some() || languages.iter().any(|known| known == language),
-        "no lexicon for language `{language}`: use {}, or give your own with --lexicon",
-        languages.join(" or ")
-    );
-    let mut shipped = Vec::new();
-    if !site_files.iter().any(|(_, file)| file.standalone) {
-        shipped = shipped_files(language).into_iter().map(&mut parse).collect::<Result<_, _>>()?;
+    if site.is_none() && !languages.iter().any(|known| known == language) {
+        let (language, shipped) = (language.to_owned(), languages.join(" or "));
+        return Err(LexiconError::UnknownLanguage { language, shipped });
     }
-    let mut source = Source { fingerprint: hash.finalize().into(), ..Source::default() };
+    let is_standalone = site_files.iter().any(|(_, file)| file.standalone);
+    let shipped = if is_standalone { Vec::new() } else { shipped_files(language) };
+    let shipped: Vec<_> = shipped.into_iter().map(&mut parse).collect::<Result<_, _>>()?;
+    let fingerprint = hash.finalize()[..8].iter().map(|byte| format!("{byte:02x}")).collect();
+    let mut source = Source { is_standalone, fingerprint, ..Source::default() };
     for (files, from_site) in [(shipped, false), (site_files, true)] {
         for (name, file) in files {
             source.merge(&name, file, from_site)?;
@@ -176,31 +184,30 @@ fn shipped_files(language: &str) -> Vec<(String, String)> {
 }
 
 /// The files of `directory`, or of its folder for `language` if it has one.
-fn site_files(directory: &Path, language: &str) -> anyhow::Result<Vec<(String, String)>> {
+fn site_files(directory: &Path, language: &str) -> Result<Vec<(String, String)>, LexiconError> {
     let own = directory.join(language);
     let directory = if own.is_dir() { &own } else { directory };
-    let unreadable = |path: &Path| format!("cannot read the lexicon at {}", path.display());
+    let unreadable = |path: &Path| {
+        let path = path.to_owned();
+        |source| LexiconError::Unreadable { path, source }
+    };
     let mut texts = Vec::new();
-    for entry in fs::read_dir(directory).with_context(|| unreadable(directory))? {
-        let path = entry.with_context(|| unreadable(directory))?.path();
+    for entry in fs::read_dir(directory).map_err(unreadable(directory))? {
+        let path = entry.map_err(unreadable(directory))?.path();
         if is_toml(&path) {
-            let size = fs::metadata(&path).with_context(|| unreadable(&path))?.len();
-            ensure!(
-                size <= LARGEST_FILE,
-                "{} is over the 4 MiB limit of a lexicon file",
-                path.display()
-            );
-            let text = fs::read_to_string(&path).with_context(|| unreadable(&path))?;
+            if fs::metadata(&path).map_err(unreadable(&path))?.len() > LARGEST_FILE {
+                return Err(LexiconError::TooLarge(path));
+            }
+            let text = fs::read_to_string(&path).map_err(unreadable(&path))?;
             texts.push((path.display().to_string(), text));
         }
     }
-    ensure!(!texts.is_empty(), "{} holds no .toml file; see docs/lexicons.md", directory.display());
     texts.sort();
-    Ok(texts)
+    if texts.is_empty() { Err(LexiconError::NoFiles(directory.to_owned())) } else { Ok(texts) }
 }
 
 impl Source {
-    fn merge(&mut self, name: &str, file: File, from_site: bool) -> anyhow::Result<()> {
+    fn merge(&mut self, name: &str, file: File, from_site: bool) -> Result<(), LexiconError> {
         self.quit_months = file.quit_months.unwrap_or(self.quit_months);
         let reach = &mut self.negation_reach;
         reach.forward = file.negation_reach.unwrap_or(reach.forward);
@@ -213,28 +220,26 @@ impl Source {
                 Some(id) => format!("{name}, rule `{id}`"),
                 None => format!("{name}, rule number {}", index + 1),
             };
-            let rule = Rule {
-                file: name.to_owned(),
-                from_site,
-                ..table.try_into().context(origin.clone())?
-            };
-            self.add(rule).context(origin)?;
+            let rule = table
+                .try_into()
+                .map_err(|error: toml::de::Error| RuleFault::Malformed(error.to_string()));
+            rule.and_then(|rule| self.add(Rule { file: name.to_owned(), from_site, ..rule }))
+                .map_err(|fault| LexiconError::Rule { origin, fault })?;
         }
         Ok(())
     }
 
-    fn add(&mut self, rule: Rule) -> anyhow::Result<()> {
+    fn add(&mut self, rule: Rule) -> Result<(), RuleFault> {
         match self.rules.iter().position(|known| known.id == rule.id) {
             Some(at) if self.rules[at].from_site == rule.from_site => {
-                bail!("{} already has this id", self.rules[at].file)
+                return Err(RuleFault::IdTaken(self.rules[at].file.clone()));
             }
             Some(at) => drop(self.rules.remove(at)),
-            None => {
-                ensure!(!rule.disabled, "no shipped rule has this id, so it cannot be disabled")
-            }
+            None if rule.disabled => return Err(RuleFault::NothingToDisable),
+            None => {}
         }
         if !rule.disabled {
-            rule.check()?;
+            rule.fault().map_or(Ok(()), Err)?;
             self.rules.push(rule);
         }
         Ok(())

@@ -3,10 +3,14 @@
 use std::cell::RefCell;
 
 use aho_corasick::{AhoCorasick, MatchKind};
+use memchr::memmem::Finder;
 use rustc_hash::{FxHashMap, FxHashSet};
 use unicode_normalization::UnicodeNormalization;
 
-use super::vocabulary::{LONGEST_WORD, Vocabulary, Word};
+use super::{
+    LexiconError,
+    vocabulary::{LONGEST_WORD, Vocabulary, Word},
+};
 use crate::text::word_at;
 
 /// The scan filters on as many bytes as its shortest stem has, up to this many.
@@ -18,6 +22,8 @@ const MOST_STEMS: usize = 16;
 pub struct Gate {
     /// One for each length of filter: a single short stem would slow the scan for all, several times over.
     scans: Vec<AhoCorasick>,
+    /// A stem with no other of its length is found faster alone.
+    lone_stems: Vec<Finder<'static>>,
     keywords: FxHashSet<Word>,
 }
 
@@ -27,7 +33,7 @@ impl Gate {
         stems: &[String],
         phrases: impl Iterator<Item = impl Iterator<Item = Word> + Clone>,
         vocabulary: &Vocabulary,
-    ) -> anyhow::Result<Self> {
+    ) -> Result<Self, LexiconError> {
         let mut stems: Vec<String> =
             stems.iter().filter(|stem| !stem.is_empty()).map(|stem| stem.to_lowercase()).collect();
         let mut has_stem: FxHashMap<Word, bool> = FxHashMap::default();
@@ -57,11 +63,15 @@ impl Gate {
         let by_filter =
             stems.chunk_by(|a, b| a.len().min(LONGEST_FILTER) == b.len().min(LONGEST_FILTER));
         let scan = |stems| AhoCorasick::builder().match_kind(MatchKind::LeftmostFirst).build(stems);
+        let (lone, groups): (Vec<_>, Vec<_>) =
+            by_filter.flat_map(|stems| stems.chunks(MOST_STEMS)).partition(|it| it.len() == 1);
         Ok(Self {
-            scans: by_filter
-                .flat_map(|stems| stems.chunks(MOST_STEMS))
+            lone_stems: lone.iter().map(|it| Finder::new(&it[0]).into_owned()).collect(),
+            scans: groups
+                .into_iter()
                 .map(scan)
-                .collect::<Result<_, _>>()?,
+                .collect::<Result<_, _>>()
+                .map_err(|_| LexiconError::TooManyKeywords)?,
             keywords: has_stem
                 .into_iter()
                 .filter_map(|(word, keyword)| keyword.then_some(word))
@@ -76,7 +86,9 @@ impl Gate {
             lower.clear();
             lower.extend(text.bytes().map(fold));
             let hits = self.scans.iter().flat_map(|scan| scan.find_iter(lower.as_slice()));
-            let starts = hits.map(|hit| hit.start()).filter(|&at| text.is_char_boundary(at));
+            let lone = self.lone_stems.iter().flat_map(|stem| stem.find_iter(lower));
+            let starts =
+                hits.map(|hit| hit.start()).chain(lone).filter(|&at| text.is_char_boundary(at));
             let words = starts
                 .filter_map(|at| Some((at, vocabulary.find(word_at(text, at, LONGEST_WORD))?)));
             let mut keywords: Vec<_> =

@@ -1,16 +1,17 @@
 //! Loads and checks `lexicons/LANG/`, and finds its phrases in text.
 
+mod error;
 mod files;
 mod gate;
 mod pattern;
 mod phrases;
+mod reachable;
 mod tagger;
 mod vocabulary;
 
 use std::path::Path;
 
-use anyhow::Context;
-
+pub use error::{LexiconError, RuleFault};
 pub use files::Rule;
 use gate::Gate;
 use phrases::{KEYWORDS, Phrases};
@@ -39,21 +40,23 @@ pub struct Lexicon {
     /// The default of `--quit-months`.
     pub quit_months: u32,
     pub negation_reach: Reach,
+    /// It uses none of the shipped rules.
+    pub is_standalone: bool,
     rules: Vec<Rule>,
     vocabulary: Vocabulary,
     phrases: Phrases,
     gate: Gate,
-    fingerprint: [u8; 32],
+    fingerprint: String,
 }
 
 impl Lexicon {
     /// The shipped lexicon of `language`, with the rules in `site` on top.
-    pub fn load(language: &str, site: Option<&Path>) -> anyhow::Result<Self> {
-        let source = files::load(language, site)?;
+    pub fn load(language: &str, site: Option<&Path>) -> Result<Self, LexiconError> {
+        let mut source = files::load(language, site)?;
         let mut vocabulary = Vocabulary::default();
         let mut phrases = Phrases::default();
-        for (index, rule) in source.rules.iter().enumerate() {
-            phrases.add(rule, index, &mut vocabulary).with_context(|| rule.origin())?;
+        for (index, rule) in source.rules.iter_mut().enumerate() {
+            rule.forms = phrases.add(rule, index, &mut vocabulary).map_err(|it| rule.error(it))?;
         }
         vocabulary.add_misspellings(&source.misspelt, &source.plain_letters);
         let gate = Gate::new(&source.stems, phrases.keyword_phrases(), &vocabulary)?;
@@ -61,12 +64,15 @@ impl Lexicon {
             language: language.to_owned(),
             quit_months: source.quit_months,
             negation_reach: source.negation_reach,
+            is_standalone: source.is_standalone,
             rules: source.rules,
             vocabulary,
             phrases,
             gate,
             fingerprint: source.fingerprint,
         };
+        let mut sites = lexicon.rules.iter().filter(|rule| rule.from_site);
+        sites.try_for_each(|rule| lexicon.check_reachable(rule))?;
         Ok(lexicon)
     }
 
@@ -75,14 +81,24 @@ impl Lexicon {
     }
 
     /// Changes whenever any of the lexicon's files does.
-    pub fn fingerprint(&self) -> [u8; 32] {
-        self.fingerprint
+    pub fn fingerprint(&self) -> &str {
+        &self.fingerprint
     }
 
     /// The rules that `term` matched.
     pub fn rules_of(&self, term: &Term) -> impl Iterator<Item = &Rule> {
         let indices = term.rules.map_or(&[][..], |set| &self.phrases.meaning(set).rules);
         indices.iter().map(|&index| &self.rules[index])
+    }
+
+    /// Whether a site's rule gave `term` its meaning.
+    pub fn is_sites(&self, term: &Term) -> bool {
+        term.rules.is_some_and(|phrase| self.phrases.meaning(phrase).from_site)
+    }
+
+    /// Whether a phrase holds just this word, given in lower case.
+    pub fn lists(&self, word: &str) -> bool {
+        self.vocabulary.find(word).is_some_and(|found| self.vocabulary.spelling(found) == word)
     }
 
     /// The rule that gave `term` one of `concepts`, or else any of its rules.

@@ -1,12 +1,12 @@
 //! The phrase notation: spaces separate words, `|` alternatives, and a final `?` makes a word optional.
 
-use anyhow::ensure;
 use unicode_normalization::UnicodeNormalization;
 
+use super::RuleFault;
 use crate::text::{Kind, tokenize};
 
-const MOST_EXPANSIONS: usize = 5000;
-const LONGEST_PHRASE: usize = 12;
+pub const MOST_EXPANSIONS: usize = 5000;
+pub const LONGEST_PHRASE: usize = 12;
 
 /// Stands for any numeral.
 pub const ANY_NUMERAL: &str = "#";
@@ -14,24 +14,25 @@ pub const ANY_NUMERAL: &str = "#";
 /// One position in a phrase: its alternatives, each a run of tokens, empty if it may be left out.
 pub type Choices = Vec<Vec<String>>;
 
-pub fn parse(pattern: &str) -> anyhow::Result<Vec<Choices>> {
+pub fn parse(pattern: &str) -> Result<Vec<Choices>, RuleFault> {
     let positions: Vec<Choices> =
         pattern.split_whitespace().map(position).collect::<Result<_, _>>()?;
     let required = positions.iter().any(|choices| choices.iter().all(|tokens| !tokens.is_empty()));
-    ensure!(required, "the phrase `{pattern}` has no required word");
     let expansions =
         positions.iter().fold(1, |count: usize, choices| count.saturating_mul(choices.len()));
-    ensure!(
-        positions.len() <= LONGEST_PHRASE && expansions <= MOST_EXPANSIONS,
-        "the phrase `{pattern}` has over {LONGEST_PHRASE} words or {MOST_EXPANSIONS} forms; split it"
-    );
-    Ok(positions)
+    if !required {
+        Err(RuleFault::AllOptional(pattern.to_owned()))
+    } else if positions.len() > LONGEST_PHRASE || expansions > MOST_EXPANSIONS {
+        Err(RuleFault::TooLong(pattern.to_owned()))
+    } else {
+        Ok(positions)
+    }
 }
 
-fn position(written: &str) -> anyhow::Result<Choices> {
+fn position(written: &str) -> Result<Choices, RuleFault> {
     // Alone, the notation's own marks stand for themselves.
-    if written.chars().count() == 1 {
-        return Ok(vec![vec![written.to_lowercase()]]);
+    if written.chars().count() == 1 && !written.starts_with(|c: char| c.is_ascii_digit()) {
+        return Ok(vec![vec![spelling(written)]]);
     }
     let required = written.strip_suffix('?');
     let mut choices: Choices =
@@ -45,20 +46,30 @@ fn position(written: &str) -> anyhow::Result<Choices> {
     Ok(choices)
 }
 
+/// As text is looked up: in lower case, with a plain apostrophe.
+fn spelling(written: &str) -> String {
+    written.to_lowercase().replace('’', "'").nfc().collect()
+}
+
 fn is_affix(word: &str) -> bool {
     word.contains(char::is_alphabetic) && (word.starts_with('*') || word.ends_with('*'))
 }
 
-fn tokens(written: &str) -> anyhow::Result<Vec<String>> {
-    let word: String = written.to_lowercase().nfc().collect();
-    if is_affix(&word) || word.chars().all(char::is_alphabetic) && !word.is_empty() {
+fn tokens(written: &str) -> Result<Vec<String>, RuleFault> {
+    let word = spelling(written);
+    let is_plain = |word: &str| !word.is_empty() && word.chars().all(char::is_alphabetic);
+    let stem = word.strip_prefix('*').or(word.strip_suffix('*')).unwrap_or(&word);
+    if is_plain(stem) {
         return Ok(vec![word]);
     }
     let tokens = tokenize(&word, 0..word.len());
-    ensure!(!tokens.is_empty(), "a phrase has an empty alternative");
-    ensure!(
-        tokens.iter().all(|token| token.kind != Kind::Numeral),
-        "`{written}` has digits; write {ANY_NUMERAL} for any numeral"
-    );
-    Ok(tokens.iter().map(|token| word[token.start..token.end].to_owned()).collect())
+    if is_affix(&word) {
+        Err(RuleFault::MisplacedStar(written.to_owned()))
+    } else if tokens.is_empty() {
+        Err(RuleFault::EmptyAlternative)
+    } else if tokens.iter().any(|token| token.kind == Kind::Numeral) {
+        Err(RuleFault::HasDigits(written.to_owned()))
+    } else {
+        Ok(tokens.iter().map(|token| word[token.start..token.end].to_owned()).collect())
+    }
 }

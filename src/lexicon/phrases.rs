@@ -1,10 +1,9 @@
 //! All phrases as one tree of words, for longest-match lookup.
 
-use anyhow::ensure;
 use rustc_hash::FxHashMap;
 
 use super::{
-    Rule,
+    Rule, RuleFault,
     pattern::{self, Choices},
     vocabulary::{Vocabulary, Word},
 };
@@ -22,7 +21,7 @@ pub struct Meaning {
     pub concepts: Concepts,
     pub value: Option<f32>,
     pub rules: Vec<usize>,
-    from_site: bool,
+    pub from_site: bool,
     /// The node before this one, and the word that leads here.
     parent: (Node, Word),
     /// A bit for each word that may follow, by its number modulo 64: most lookups end here.
@@ -43,17 +42,20 @@ impl Default for Phrases {
 }
 
 impl Phrases {
+    /// Returns each phrase with its forms.
     pub fn add(
         &mut self,
         rule: &Rule,
         index: usize,
         vocabulary: &mut Vocabulary,
-    ) -> anyhow::Result<()> {
+    ) -> Result<Vec<(String, Vec<RuleSet>)>, RuleFault> {
+        let mut all = Vec::new();
         let plain = rule.phrases.iter().map(|phrase| (phrase, None));
         for (phrase, value) in
             plain.chain(rule.values.iter().map(|(phrase, value)| (phrase, Some(*value))))
         {
-            for node in self.grow(&pattern::parse(phrase)?, vocabulary) {
+            let forms = self.grow(&pattern::parse(phrase)?, vocabulary);
+            for &node in &forms {
                 let meaning = &mut self.nodes[node as usize];
                 // Rules that share a phrase add up, but a site's meaning replaces the shipped one.
                 if rule.from_site && !meaning.from_site {
@@ -64,16 +66,16 @@ impl Phrases {
                         ..Meaning::default()
                     };
                 }
-                ensure!(
-                    value.is_none() || meaning.value.is_none_or(|known| Some(known) == value),
-                    "`{phrase}` already has another value"
-                );
+                if value.zip(meaning.value).is_some_and(|(new, known)| new != known) {
+                    return Err(RuleFault::ValueTaken(phrase.clone()));
+                }
                 meaning.concepts |= rule.concepts();
                 meaning.value = meaning.value.or(value);
                 meaning.rules.push(index);
             }
+            all.push((phrase.clone(), forms));
         }
-        Ok(())
+        Ok(all)
     }
 
     /// Adds every form of a phrase, and returns the nodes where they end.

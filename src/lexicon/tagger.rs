@@ -12,6 +12,7 @@ use crate::text::{self, Concept, Concepts, Kind, Term, Token, Value};
 const MINUS: &str = "−";
 /// Two unlisted words may be pieces of one if either has no more bytes than this.
 const SHORTEST_PIECE: usize = 3;
+const OPENING_BYTES: usize = 400;
 
 impl Lexicon {
     /// The terms of `text[within]`, with offsets into `text`.
@@ -56,6 +57,11 @@ impl Lexicon {
             at += 1;
         }
         terms
+    }
+
+    /// The terms with which a note says who the patient is.
+    pub fn opening(&self, text: &str) -> Vec<Term> {
+        self.terms(text, 0..text.floor_char_boundary(OPENING_BYTES))
     }
 
     /// A term's words in lower case, as the lexicon spells them if it has them.
@@ -123,7 +129,7 @@ impl Lexicon {
         // A slot's answer is complete even when the word could begin a sentence: "Alcohol: denies".
         let ended = means(1).has(Concept::FullStop | Concept::Colon | Concept::Question)
             || means(2).has(Concept::Colon);
-        let counts = means(1).has(Concept::Number)
+        let counts = means(1).has(Concept::Number | Concept::CountUnit)
             || before.last().is_some_and(|(token, _)| token.kind == Kind::Numeral);
         let unfinished = means(1).has(Concept::Unfinished)
             || (counts && text[line_end.end..].starts_with(char::is_lowercase));

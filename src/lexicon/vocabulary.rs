@@ -58,7 +58,8 @@ impl Vocabulary {
     }
 
     pub fn spelling(&self, word: Word) -> &str {
-        self.spellings[word as usize].trim_matches('*')
+        let spelling = &self.spellings[word as usize];
+        if spelling == "*" { spelling } else { spelling.trim_matches('*') }
     }
 
     /// Lets slips in the `misspelt` words, and any word typed without its accents, be found.

@@ -1,8 +1,7 @@
 //! A linear model over binary features, with one scorer for each label against the rest.
 
-use std::fmt;
+use std::{fmt, ops::Add};
 
-use anyhow::ensure;
 use rustc_hash::FxHashMap;
 
 use crate::domain::Label;
@@ -11,6 +10,14 @@ const MAX_LABELS: usize = Label::ALL.len();
 
 /// One number for each of a model's labels, then zeros.
 type Row = [f32; MAX_LABELS];
+
+#[derive(Debug, thiserror::Error)]
+pub enum BadWeights {
+    #[error("it needs two or more different labels")]
+    Labels,
+    #[error("the bias and every feature need one finite number for each label")]
+    Numbers,
+}
 
 #[derive(Clone, PartialEq)]
 pub struct Linear {
@@ -46,20 +53,29 @@ impl Scores {
     }
 }
 
+impl Add for Scores {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        Self(std::array::from_fn(|at| self.0[at] + other.0[at]))
+    }
+}
+
 impl Linear {
     /// `bias` and each feature's weights hold one number for each of `labels`.
     pub fn new<F: Into<Box<str>>>(
         labels: Vec<Label>,
         bias: &[f32],
         weights: impl IntoIterator<Item = (F, Vec<f32>)>,
-    ) -> anyhow::Result<Self> {
+    ) -> Result<Self, BadWeights> {
         let repeats = (1..labels.len()).any(|at| labels[..at].contains(&labels[at]));
-        ensure!(labels.len() >= 2 && !repeats, "it needs two or more different labels");
+        if labels.len() < 2 || repeats {
+            return Err(BadWeights::Labels);
+        }
         let row = |numbers: &[f32]| {
-            ensure!(
-                numbers.len() == labels.len() && numbers.iter().all(|number| number.is_finite()),
-                "the bias and every feature need one finite number for each label"
-            );
+            if numbers.len() != labels.len() || numbers.iter().any(|number| !number.is_finite()) {
+                return Err(BadWeights::Numbers);
+            }
             let mut row = Row::default();
             row[..numbers.len()].copy_from_slice(numbers);
             Ok(row)
@@ -68,7 +84,7 @@ impl Linear {
         let weights = weights
             .into_iter()
             .map(|(feature, numbers)| Ok((feature.into(), row(&numbers)?)))
-            .collect::<anyhow::Result<_>>()?;
+            .collect::<Result<_, _>>()?;
         Ok(Self { labels, bias, weights })
     }
 
@@ -78,6 +94,11 @@ impl Linear {
 
     pub fn feature_count(&self) -> usize {
         self.weights.len()
+    }
+
+    /// Forgets the features that `keep` refuses.
+    pub fn retain(&mut self, keep: impl Fn(&str) -> bool) {
+        self.weights.retain(|feature, _| keep(feature));
     }
 
     /// Whether `feature` has a weight.

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::{DeadLetter, Deployment, faults};
 use crate::{
     classify::{Classifier, Labelled},
-    domain::{DocumentLabel, Label, Note, PatientId, SentenceLabel},
+    domain::{DocumentLabel, Label, Note, PatientId},
     formats::Decoder,
     kafka::{Message, Outgoing, Transaction},
     ledger::{Claim, Kind, Origin, filings},
@@ -111,12 +111,7 @@ impl LabelledNote {
 
     pub fn send(&self, transaction: &Transaction, deployment: &Deployment) -> Result<()> {
         let (topics, document) = (&deployment.cluster.topics, &self.labelled.document);
-        for evidence in &self.labelled.sentences {
-            let sentence = SentenceLabel {
-                patient_id: document.patient_id.clone(),
-                note_id: document.note_id.clone(),
-                evidence: evidence.clone(),
-            };
+        for sentence in self.labelled.sentence_labels() {
             transaction.send(Outgoing {
                 topic: &topics.sentence_labels,
                 key: Some(document.patient_id.expose().as_bytes()),

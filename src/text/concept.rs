@@ -3,9 +3,11 @@
 use std::ops::{BitOr, BitOrAssign};
 
 use serde::Deserialize;
+use strum::{IntoStaticStr, VariantArray};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, IntoStaticStr, VariantArray)]
 #[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
 pub enum Concept {
     // Layout.
     /// Ends a sentence.
@@ -25,6 +27,8 @@ pub enum Concept {
     Or,
     /// Ends a clause and any list: "but", "because", a semicolon.
     Contrast,
+    /// Goes against what came before: "but".
+    Opposes,
     Ticked,
     Unticked,
     /// Dropped before anything is read: quotation marks, masks, "approximately".
@@ -60,6 +64,8 @@ pub enum Concept {
     Doubtful,
     /// A doubtful word that is about smoking when used as a verb.
     Verb,
+    /// Names the question and not the habit: "smoking status".
+    Caption,
     Cigarette,
     /// Cigars, pipes and the like, which give no pack-years.
     OtherForm,
@@ -88,6 +94,8 @@ pub enum Concept {
     Relative,
     /// A relative after it is not the subject: "with", "per".
     Companion,
+    /// The person after it is the one who acts: "by".
+    Agent,
     /// Introduces what someone says.
     Reports,
     Who,
@@ -113,6 +121,8 @@ pub enum Concept {
     Negation,
     /// A negation that reaches only the next word.
     Narrow,
+    /// Makes the time before it a time of going without.
+    Without,
     /// Negates what came before, as an answer does.
     No,
     Yes,
@@ -130,7 +140,9 @@ pub enum Concept {
     Former,
     History,
     Quit,
-    /// Intent or advice to quit, which implies smoking. With `quit`: decided by its date.
+    /// Says that the quit took place, whatever modal stands before it: "managed to stop".
+    Achieved,
+    /// Speaks of quitting without saying that it was done, which implies smoking.
     Intent,
     /// Makes the quit after it a plan: "will", "to".
     Modal,
@@ -140,7 +152,7 @@ pub enum Concept {
     Switch,
     /// The amount after it is a new one.
     Changed,
-    /// A cue that is often about other things, so it must stay close to smoking.
+    /// Is often about other things, so it counts only where its neighbours bear it out.
     Loose,
     /// Marks text copied from an older record.
     Stale,
@@ -152,6 +164,8 @@ pub enum Concept {
     Until,
     Since,
     For,
+    /// Places something inside the stretch of time after it.
+    In,
     /// Looks back over a stretch that ends now: "in the last".
     Within,
     After,
@@ -221,6 +235,12 @@ impl Concepts {
     /// Whether any of `others` is in the set.
     pub fn has(self, others: impl Into<Self>) -> bool {
         self.0 & others.into().0 != 0
+    }
+
+    pub fn iter(self) -> impl Iterator<Item = Concept> {
+        let lowest_dropped = |bits: &u128| Some(bits & (bits - 1)).filter(|rest| *rest != 0);
+        std::iter::successors(Some(self.0).filter(|bits| *bits != 0), lowest_dropped)
+            .map(|bits| Concept::VARIANTS[bits.trailing_zeros() as usize])
     }
 
     pub fn without(self, others: impl Into<Self>) -> Self {

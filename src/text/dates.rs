@@ -1,6 +1,6 @@
 //! Joins months, days and years into dates.
 
-use super::{Amount, Calendar, Concept::*, Term, Value, When, Year, numerals::YEARS};
+use super::{Amount, Calendar, Concept::*, Term, Terms, Value, When, Year, numerals::YEARS};
 
 pub(super) fn join(terms: &mut Vec<Term>) {
     let (mut read, mut written) = (0, 0);
@@ -30,7 +30,12 @@ fn date(before: Option<&Term>, terms: &[Term]) -> Option<(Value, usize)> {
         return Some((Value::Time(When::Ago(Amount::up_to(days))), 1));
     }
     if let Value::Duration(days) = first.value {
-        return terms.get(1)?.is(Ago).then_some((Value::Time(When::Ago(days)), 2));
+        // "Ten years earlier", but not "for ten years previously".
+        let next = terms.get(1)?;
+        let looks_back = next.is(Former) && next.is(Loose) && !terms.is_at(2, Smoking);
+        let is_ago = next.is(Ago)
+            || (looks_back && !before.is_some_and(|term| term.is(For) || term.is_rate()));
+        return is_ago.then_some((Value::Time(When::Ago(days)), 2));
     }
     if let Value::Shorthand(days) = first.value {
         return match terms.get(1) {
@@ -73,9 +78,13 @@ fn year(terms: &[Term]) -> Option<(Year, usize)> {
             terms.get(1).filter(|next| next.start == first.end && next.end - next.start == 2)?;
         Some((Year::Short(whole(digits)?), 2))
     } else {
-        let measured = terms.get(1).is_some_and(|next| next.is(OtherUnit));
+        // "1990s" is no year.
+        let is_decade =
+            |next: &Term| next.start == first.end && next.is(Filler) && !next.is(Century);
+        let is_other_figure =
+            terms.get(1).is_some_and(|next| next.is(OtherUnit) || is_decade(next));
         whole(first)
-            .filter(|year| YEARS.contains(year) && !measured)
+            .filter(|year| YEARS.contains(year) && !is_other_figure)
             .map(|year| (Year::Full(year), 1))
     }
 }

@@ -1,6 +1,6 @@
 //! Templates: checkboxes, tables, and answers that stand apart from their labels.
 
-use super::{Concept::*, Concepts, Term, Value, quantities::labelled_unit};
+use super::{Concept::*, Concepts, Term, Terms, Value, quantities::labelled_unit};
 
 const BOXES: Concepts = Concepts::of(&[Ticked, Unticked]);
 const ANSWERS: Concepts = Concepts::of(&[Yes, No, Now, Former, Quit, Unknown, Lifetime]);
@@ -21,9 +21,23 @@ pub(super) fn drop_unticked_options(terms: &mut Vec<Term>) {
     for line in terms.split_inclusive(|term| term.is(LineBreak)) {
         let (line, end) =
             line.split_at(line.len() - usize::from(line[line.len() - 1].is(LineBreak)));
+        let first = kept.len();
         match line.iter().rfind(|term| !term.is(FullStop | Pause)) {
             Some(last) if last.is(BOXES) && !line[0].is(BOXES) => keep_boxed_after(line, &mut kept),
             _ => keep_boxed_before(line, &mut kept),
+        }
+        // In "[ ] Smoker [x] Never", only a dropped option said what the question is.
+        let lost_topic = line.iter().find(|term| term.is(Smoking) && !kept[first..].has(Smoking));
+        if let Some(topic) = lost_topic.filter(|_| line.has(Ticked)) {
+            let at = line[0].start..line[0].start;
+            let caption = Term {
+                concepts: Smoking | Caption,
+                start: at.start,
+                end: at.end,
+                value: Value::None,
+                ..*topic
+            };
+            kept.splice(first..first, [caption, Term::mark(Colon, at)]);
         }
         kept.extend(end);
     }

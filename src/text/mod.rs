@@ -4,9 +4,11 @@
 //! [`Concept`]s, and everything after that works on concepts.
 
 mod amount;
+mod columns;
 mod concept;
 mod dates;
 mod forms;
+mod implied;
 mod numbers;
 mod numerals;
 mod offsets;
@@ -21,7 +23,7 @@ mod when;
 pub use amount::{Amount, Bound, CIGARETTES_PER_PACK, DAYS_PER_YEAR};
 pub use concept::{Concept, Concepts};
 pub use numerals::read_numeral;
-pub use offsets::CodePoints;
+pub use offsets::{CodePoints, line_at};
 pub use passages::passages;
 pub use sections::headings_before;
 pub use sentences::{is_wrapped_line, sentences};
@@ -33,6 +35,7 @@ pub use when::{Calendar, When, Year};
 pub fn refine(text: &str, mut terms: Vec<Term>) -> Vec<Term> {
     sentences::drop_noise(text, &mut terms);
     forms::drop_unticked_options(&mut terms);
+    columns::read(&mut terms);
     quantities::join(&mut terms);
     dates::join(&mut terms);
     forms::read_table_cells(&mut terms);

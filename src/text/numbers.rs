@@ -19,7 +19,9 @@ pub(super) fn figure(terms: &[Term]) -> Option<(Amount, usize)> {
             && amount.high % 10.0 == 0.0;
         if fraction && amount.low < amount.high {
             amount.high += next.high;
-        } else if fraction || (units && next.high < 10.0) {
+        } else if fraction
+            || (units && next.high < if amount.high % 100.0 == 0.0 { 100.0 } else { 10.0 })
+        {
             amount = amount.plus(next.high);
         } else {
             break;
@@ -46,6 +48,8 @@ pub(super) fn number(terms: &[Term]) -> Option<(Amount, usize)> {
     };
     let (mut amount, taken) = figure(&terms[length..]).or_else(article)?;
     length += taken;
+    // "40- to 50-pack-year".
+    length += usize::from(terms.is_at(length, Dash) && terms.is_at(length + 1, To));
     if terms.is_at(length, To | Dash | Or)
         && let Some((high, taken)) = figure(&terms[length + 1..])
         && high.low > amount.high

@@ -16,3 +16,8 @@ impl<'a> CodePoints<'a> {
         self.points
     }
 }
+
+/// The number of the line that holds the byte at `at`, from 1.
+pub fn line_at(text: &str, at: usize) -> usize {
+    1 + text.bytes().take(at).filter(|&byte| byte == b'\n').count()
+}

@@ -4,6 +4,7 @@ use super::{
     Amount, Bound, CIGARETTES_PER_PACK,
     Concept::*,
     Concepts, DAYS_PER_YEAR, Term, Terms, Value, When,
+    implied::implied_unit,
     numbers::{figure, number},
     numerals::YEARS,
 };
@@ -12,13 +13,16 @@ use super::{
 const DROPPED: Concepts = Concepts::of(&[
     Number, Vague, Extra, One, MoreThan, LessThan, Plus, To, From, Per, TimeUnit, PerTime, Ago,
     YearsOld, Colon, Question, Dash, Or, And, Pause, No, Modal, Companion, Determiner, Until,
-    Affirm, Yes, Filler, Unfinished, Former, Pronoun, Tense, Male, Female,
+    Affirm, Yes, Filler, LineBreak, Cell, You, Patient, Agent, In, Unfinished, Former, Pronoun,
+    Tense, Male, Female,
 ]);
 /// "Packs of Marlboro Lights a day."
 const WORDS_BEFORE_PER: usize = 4;
 /// More than this is a case of beer.
 const MOST_PACKS_A_DAY: f32 = 5.5;
-const AGES: std::ops::Range<f32> = 3.0..110.0;
+/// Between a unit and its number.
+const LABEL_WORDS: usize = 6;
+pub(super) const AGES: std::ops::Range<f32> = 3.0..110.0;
 
 pub(super) fn join(terms: &mut Vec<Term>) {
     let (mut at, mut written) = (0, 0);
@@ -36,27 +40,12 @@ pub(super) fn join(terms: &mut Vec<Term>) {
             term = Term { start: first.start, value: Value::Ages(age.low, last), ..term };
             written -= 2;
         }
-        if let Some(age) = bare_age(&terms[..written], term.value, terms.get(at + length)) {
-            term.value = Value::Time(When::AtAge(age));
-        }
+        term.value = implied_unit(&terms[..written], term.value, &terms[at + length..])
+            .unwrap_or(term.value);
         terms[written] = term;
         (at, written) = (at + length, written + 1);
     }
     terms.truncate(written);
-}
-
-/// "Per, 53 years, ..." and "she is 31 years and ..." give an age, and no years of smoking.
-fn bare_age(before: &[Term], value: Value, next: Option<&Term>) -> Option<f32> {
-    let Value::Duration(days) = value else { return None };
-    let is_said_of_a_person = match before {
-        [.., subject, verb] if verb.is(Tense) => subject.is(Male | Female | Patient),
-        [earlier @ .., name, comma] if comma.is(Pause) && name.is_foreign() => {
-            earlier.last().is_none_or(|last| last.is(FullStop | LineBreak))
-        }
-        _ => false,
-    };
-    let years = days.figure()? / DAYS_PER_YEAR;
-    (is_said_of_a_person && next?.is(Pause | And | Who) && AGES.contains(&years)).then_some(years)
 }
 
 /// The quantity that `terms` starts with, and how many of them it takes.
@@ -217,35 +206,42 @@ fn period_after(terms: &[Term], cigarettes: f32) -> Option<(f32, usize)> {
     }
     let between = |term: &Term| {
         term.is(Cigarette | Determiner)
+            || (term.is(AnySmoke) && !term.is(Now))
             || term.is_foreign()
-            || term.concepts.without(Unfinished | Companion | Loose) == Filler.into()
+            || term.concepts.without(Unfinished | Companion | In | Agent) == Filler.into()
     };
     let reach = terms.iter().take(WORDS_BEFORE_PER).take_while(|term| between(term)).count();
     (0..=reach).find_map(|at| period(&terms[at..]).map(|(days, taken)| (days, at + taken)))
 }
 
-/// A unit as the label of its number: "packs/day: 1.5".
+/// A unit as the label of its number: "packs/day: 1.5", "how many years have you smoked? 30".
 fn slot(terms: &[Term]) -> Option<(Value, usize)> {
     let (_, label) = labelled_unit(Amount::exactly(1.0), terms)
         .filter(|(_, label)| !terms[label - 1].is(Extra))?;
-    let words = terms[label..]
-        .iter()
-        .take(2)
-        .take_while(|term| term.is(Filler | Smoking | History | Tense))
-        .count();
-    let colon = terms.is_at(label + words, Colon | Dash | Question);
-    let from = label + words + usize::from(colon);
+    let is_of_label = |term: &&Term| {
+        term.is(Filler | Smoking | History | Tense | You | Patient | Determiner | Affirm | Pause)
+            && !term.is(Now | Former | Contrast)
+            && (!term.has_value() || term.is(Cigarette))
+    };
+    let words = terms[label..].iter().take(LABEL_WORDS).take_while(is_of_label).count();
+    let after_label = terms[label + words..].head(3).iter();
+    let marks =
+        after_label.take_while(|it| it.is(Colon | Dash | Question | LineBreak | Cell)).count();
+    let from = label + words + marks;
     let (amount, taken) = number(&terms[from..]).filter(|(amount, _)| amount.low < 1000.0)?;
-    let own_unit = terms.is_at(from + taken, OtherUnit | TimeUnit | CountUnit | PackYears | Per)
-        && slot_follows(&terms[from + taken..]).is_none();
-    // "PPD 12" is a skin test; "pack-years 12" can be nothing else.
-    let is_plain = terms[from].number().is_some()
-        && (terms[0].is(PackYears)
-            || label > 1
-            || terms.is_at(from + taken, Negation | Quit)
-            || (terms[0].unit(TimeUnit) == Some(DAYS_PER_YEAR)
-                && terms.is_at(from + taken, Pause | Contrast | FullStop | LineBreak)));
-    if own_unit || !(colon || is_plain) {
+    let rest = &terms[from + taken..];
+    let has_own_unit = rest.is_at(0, OtherUnit | TimeUnit | CountUnit | PackYears | YearsOld)
+        && slot_follows(rest).is_none()
+        || is_per_unit(rest);
+    let is_marked = terms[label + words..from].has(Colon | Dash | Question);
+    // "PPD 12" is a skin test, and "day 3" a date; "pack-years 12" can be nothing else.
+    let is_plain_unit = terms[0].is(PackYears)
+        || label > 1
+        || terms[0].unit(TimeUnit) == Some(DAYS_PER_YEAR)
+        || (terms[0].is(PerTime) && (amount.high < 4.0 || terms[0].is(Cigarette)));
+    let needs_no_mark =
+        is_plain_unit && terms[from].number().is_some() && !terms[label..from].has(Pause);
+    if has_own_unit || !(is_marked || needs_no_mark) {
         return None;
     }
     Some((labelled_unit(amount, terms)?.0, from + taken))
@@ -253,7 +249,7 @@ fn slot(terms: &[Term]) -> Option<(Value, usize)> {
 
 fn slot_follows(terms: &[Term]) -> Option<()> {
     let (_, label) = labelled_unit(Amount::exactly(1.0), terms)?;
-    terms[label..].iter().take(2).any(|term| term.is(Colon)).then_some(())
+    terms[label..].head(3).any(|term| term.is(Colon) || term.number().is_some()).then_some(())
 }
 
 /// What `amount` means under the unit that `terms` starts with.

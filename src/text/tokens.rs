@@ -142,7 +142,9 @@ fn numeral_length(bytes: &[u8]) -> usize {
         }
         length += 1 + more;
     }
-    length
+    // The colon of "11:30" ends no label.
+    let is_time_of_day = length <= 2 && bytes.get(length) == Some(&b':') && digits(length + 1) == 2;
+    if is_time_of_day { length + 3 } else { length }
 }
 
 fn hyphen(before: &str, after: &str) -> (Option<Kind>, usize) {

@@ -34,6 +34,8 @@ pub enum Year {
 
 /// With no note date, a two-digit year is read as no later than this.
 const PIVOT_YEAR: i32 = 2039;
+/// "5 to 10 years ago" gives no year.
+const WIDEST_RANGE_DAYS: f32 = 2.5 * DAYS_PER_YEAR;
 const DAYS_PER_MONTH: f32 = DAYS_PER_YEAR / 12.0;
 
 impl Calendar {
@@ -78,7 +80,12 @@ impl When {
         Self::On(Calendar::year(Year::Full(year)))
     }
 
-    /// The date, no more precise than the note. An age gives none: birthdays are not known.
+    /// Whether the calendar date says more than a year.
+    pub fn has_month(self) -> bool {
+        matches!(self, Self::On(calendar) if calendar.months != (1, 12))
+    }
+
+    /// The date, no more precise than the note. An age alone gives none.
     pub fn date(self, noted: Option<NaiveDate>) -> Option<PartialDate> {
         match self {
             Self::AtAge(_) => None,
@@ -97,6 +104,7 @@ impl When {
                     (back(days.high)?, back(days.low)?, back((days.low + days.high) / 2.0)?);
                 match days.bound {
                     Bound::AtLeast => None,
+                    Bound::Exact if days.high - days.low > WIDEST_RANGE_DAYS => None,
                     Bound::Vague | Bound::AtMost => PartialDate::of_year(first.year())
                         .filter(|_| first.year() == noted.unwrap_or(last).year()),
                     Bound::Exact

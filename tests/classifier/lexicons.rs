@@ -1,15 +1,15 @@
 use std::{fs, path::Path};
 
 use smokestream::{
-    classify::{Classifier, Settings},
+    classify::{Classifier, LoadError, Settings},
     domain::{Label, Note},
 };
 
 use crate::{ENGLISH, SWEDISH};
 
-fn with_site(language: &str, rules: &str) -> anyhow::Result<Classifier> {
-    let folder = tempfile::tempdir()?;
-    fs::write(folder.path().join("site.toml"), rules)?;
+fn with_site(language: &str, rules: &str) -> Result<Classifier, LoadError> {
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("site.toml"), rules).unwrap();
     Classifier::load(&Settings {
         language: language.into(),
         lexicon: Some(folder.path().into()),
@@ -32,7 +32,17 @@ fn every_shipped_rule_passes_its_example() {
         let failed: Vec<_> = rules
             .iter()
             .filter_map(|rule| {
-                Some(format!("{}: {}", rule.origin(), classifier.check_example(rule).err()?))
+                let label = classifier.label_with_support(&Note::of_text(&rule.example)).0;
+                let is_recent = rule.label == Some(Label::PastSmoker)
+                    && classifier.candidates(&Note::of_text(&rule.example)).1;
+                let mislabelled =
+                    rule.label.is_some_and(|expected| expected != label && !is_recent);
+                let unreachable =
+                    classifier.lexicon().check_reachable(rule).err().map(|it| it.to_string());
+                let unused = classifier.check_example(rule).err().map(|it| it.to_string());
+                unreachable
+                    .or(unused)
+                    .or(mislabelled.then(|| format!("{}: {label}", rule.origin())))
             })
             .collect();
         assert!(rules.len() > 50 && failed.is_empty(), "{}", failed.join("\n"));
@@ -86,6 +96,19 @@ fn a_bad_rule_is_refused_with_its_file_and_id() {
         ("means = ['smoking']\nphrases = ['a||b']\nexample = 'a'", "empty alternative"),
         ("means = ['smoking']\nphrases = ['durry?']\nexample = 'durry'", "no required word"),
         ("means = ['number']\nphrases = ['score']\nexample = 'score'", "use `values`"),
+        ("means = ['smoking']\nphrases = ['durry', 'code 4']\nexample = 'durry'", "`4` has digits"),
+        (
+            "means = ['smoking']\nphrases = ['durry', '*durr*']\nexample = 'durry'",
+            "a star goes at one end",
+        ),
+        (
+            "means = ['smoking']\nphrases = ['durry', 'ex - durry']\nexample = 'durry'",
+            "`ex - durry` can never match",
+        ),
+        (
+            "means = ['smoking']\nphrases = ['durry', '# #']\nexample = 'durry'",
+            "no word for the keyword gate",
+        ),
         ("disabled = true", "cannot be disabled"),
     ] {
         let error = with_site("en", &format!("[[rule]]\nid = 'site.bad'\n{body}")).err().unwrap();
@@ -95,6 +118,28 @@ fn a_bad_rule_is_refused_with_its_file_and_id() {
             "{message}"
         );
     }
+}
+
+#[test]
+fn a_sites_word_takes_the_place_of_a_shipped_one_with_no_retraining() {
+    let rules = "[[rule]]\nid = 'site.word'\nmeans = ['smoking', 'cigarette']\nphrases = ['gaspers']\nexample = 'Gaspers.'";
+    let site = with_site("en", rules).unwrap();
+    for (text, label) in [
+        ("He gave up gaspers in 1998.", Label::PastSmoker),
+        ("She denies alcohol or gaspers.", Label::NonSmoker),
+        ("Still uses gaspers daily.", Label::CurrentSmoker),
+        ("Her husband uses gaspers.", Label::Unknown),
+    ] {
+        let explained = site.explain(&Note::of_text(text));
+        assert!(explained.sentences[0].network[&label] > 0.5, "{text}");
+        assert_eq!(explained.document.label, label, "{text}");
+    }
+}
+
+#[test]
+fn a_file_that_is_no_lexicon_is_never_quoted() {
+    let error = with_site("en", "Patient secret smokes daily.").err().unwrap().to_string();
+    assert!(error.contains("site.toml, line 1") && !error.contains("secret"), "{error}");
 }
 
 #[test]

@@ -3,6 +3,7 @@
 mod batches;
 mod cases;
 mod lexicons;
+mod models;
 mod properties;
 mod records;
 

@@ -2,7 +2,7 @@
 
 use smokestream::{
     classify::Classifier,
-    domain::{Field, Note, document_rule},
+    domain::{Field, Label, Note, document_rule},
 };
 
 use crate::{ENGLISH, SWEDISH, dated};
@@ -111,4 +111,60 @@ fn unrelated_paragraphs_around_a_note_change_nothing() {
             rule.id
         );
     }
+}
+
+#[test]
+fn headings_diagnoses_and_medications_around_a_statement_leave_its_label_alone() {
+    let statements = [
+        (
+            Label::CurrentSmoker,
+            [
+                "Current smoker",
+                "Smokes 15 cigarettes a day",
+                "Tobacco use: yes",
+                "She smokes daily",
+            ],
+        ),
+        (
+            Label::PastSmoker,
+            ["Former smoker", "Quit smoking in 2005", "Smoking status: former", "He used to smoke"],
+        ),
+        (
+            Label::NonSmoker,
+            ["Never smoker", "Denies tobacco use", "Tobacco: never", "She does not smoke"],
+        ),
+    ];
+    let neighbours = [
+        "Current Medications: amlodipine",
+        "Previous Operations: none",
+        "Active Diagnoses: psoriasis",
+        "Prior Imaging: not available",
+        "Past Admissions: two, the last in 2017",
+        "Former Occupation: printer",
+        "Sarcoidosis is in remission",
+        "Her colitis relapsed in 2018",
+        "Atrial flutter of unknown duration",
+        "No fever or night sweats",
+        "Gabapentin was stopped last month",
+        "Restarted methotrexate in March",
+        "Still takes two puffs of salbutamol daily",
+        "Never had a colonoscopy",
+        "Quit his bowling league years ago",
+        "Sister has lupus",
+    ];
+    let headings = ["", "Social History: ", "HABITS:\n", "Lifestyle\n"];
+    let mut random = fastrand::Rng::with_seed(2020);
+    let mut changed = Vec::new();
+    for (label, texts) in statements.iter().cycle().take(600) {
+        let mut parts = Vec::from_iter(
+            (0..random.usize(1..5)).map(|_| random.choice(neighbours).unwrap().to_owned()),
+        );
+        let statement = [random.choice(headings).unwrap(), random.choice(texts).unwrap()].concat();
+        parts.insert(random.usize(..=parts.len()), statement);
+        let text = parts.join(random.choice([". ", ".\n", "\n", "\n\n"]).unwrap());
+        if ENGLISH.label(&dated(&text)).document.label != *label {
+            changed.push(text);
+        }
+    }
+    assert!(changed.is_empty(), "{changed:#?}");
 }

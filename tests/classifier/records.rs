@@ -40,3 +40,22 @@ fn quit_months_moves_the_limit_and_the_classifier_id() {
     assert_eq!(two_years.label(&note).document.label, Label::CurrentSmoker);
     assert_ne!(none.id(), two_years.id());
 }
+
+#[test]
+fn an_explanation_serialises_with_its_findings_and_scores() {
+    let explained = serde_json::to_value(ENGLISH.explain(&dated("Her father smokes."))).unwrap();
+    let sentence = &explained["sentences"][0];
+    assert_eq!(sentence["findings"][1]["id"], "veto.other_person");
+    assert_eq!(sentence["findings"][1]["cue"], serde_json::json!({"start": 4, "end": 10}));
+    assert!(sentence["network"]["unknown"].as_f64().unwrap() > 0.5);
+}
+
+#[test]
+fn a_plain_statement_is_surer_than_a_muddled_one_and_a_deletion_has_no_confidence() {
+    let confidence = |note: &Note| ENGLISH.label(note).document.confidence;
+    let [none, plain, muddled] =
+        ["Knee pain.", "She has never smoked.", "Smoking, brother, quit, maybe, still."]
+            .map(|text| confidence(&dated(text)).unwrap());
+    assert!(none > 0.99 && plain > 0.97 && muddled < 0.9, "{none} {plain} {muddled}");
+    assert_eq!(confidence(&Note { deleted: true, ..dated("Smokes.") }), None);
+}

@@ -14,18 +14,25 @@ pub struct ClassifierArgs {
     /// Directory of a site's own rules, applied on top of the shipped ones
     #[arg(long, value_name = "DIR")]
     pub lexicon: Option<PathBuf>,
-    /// Model file written by `train`, used instead of the shipped model
+    /// Model file written by `train`, which adds to the shipped model
     #[arg(long, value_name = "PATH")]
     pub model: Option<PathBuf>,
 }
 
 impl ClassifierArgs {
     pub fn load(&self) -> anyhow::Result<Classifier> {
-        Classifier::load(&Settings {
+        let classifier = Classifier::load(&Settings {
             language: self.language.clone(),
             quit_months: self.quit_months,
             lexicon: self.lexicon.clone(),
             model: self.model.clone(),
-        })
+        })?;
+        if self.model.is_some() && classifier.has_other_lexicon() {
+            tracing::warn!(
+                "the model was trained with another lexicon; give the --lexicon that it was \
+                 trained with, or train it again"
+            );
+        }
+        Ok(classifier)
     }
 }

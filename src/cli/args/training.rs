@@ -1,7 +1,10 @@
 use std::path::PathBuf;
 
 use super::{InputArgs, LabelledArgs};
-use crate::{learn::cases::Sheet, lexicon::Lexicon};
+use crate::{
+    classify::{Classifier, Settings},
+    learn::cases::Sheet,
+};
 
 /// The rows to train on, and what turns their text into features.
 #[derive(clap::Args, Clone, Debug)]
@@ -13,10 +16,10 @@ pub struct TrainingArgs {
     frequency: Option<String>,
     /// Language of the texts: en, sv, or one that --lexicon defines
     #[arg(long, default_value = "en", help_heading = "Classifier")]
-    pub language: String,
+    language: String,
     /// Directory of a site's own rules; give the same one wherever the model is used
     #[arg(long, value_name = "DIR", help_heading = "Classifier")]
-    pub lexicon: Option<PathBuf>,
+    lexicon: Option<PathBuf>,
     #[command(flatten)]
     pub input: InputArgs,
 }
@@ -26,7 +29,9 @@ impl TrainingArgs {
         Sheet { count: self.frequency.clone(), ..self.labelled.sheet() }
     }
 
-    pub fn load_lexicon(&self) -> anyhow::Result<Lexicon> {
-        Lexicon::load(&self.language, self.lexicon.as_deref())
+    /// The classifier with no site's model.
+    pub fn load(&self, quit_months: Option<u32>) -> anyhow::Result<Classifier> {
+        let (language, lexicon) = (self.language.clone(), self.lexicon.clone());
+        Ok(Classifier::load(&Settings { language, quit_months, lexicon, model: None })?)
     }
 }

@@ -31,13 +31,14 @@ const SIGNATURES: [(&[u8], &str); 9] = [
     (b"PAR1", "Parquet cannot be piped or gzipped; give the path of the plain file"),
 ];
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "service", derive(clap::ValueEnum))]
 pub enum InputFormat {
     /// JSON Lines, a JSON array, or FHIR
-    #[value(alias = "jsonl", alias = "ndjson", alias = "fhir")]
+    #[cfg_attr(feature = "service", value(alias = "jsonl", alias = "ndjson", alias = "fhir"))]
     Json,
     /// A table with a header row, separated by commas, tabs, semicolons or bars
-    #[value(alias = "tsv")]
+    #[cfg_attr(feature = "service", value(alias = "tsv"))]
     Csv,
     /// The whole file is one note
     Text,

@@ -3,7 +3,7 @@
 mod batches;
 mod cells;
 mod detect;
-
+mod fingerprint;
 mod parquet;
 mod plain;
 mod source;
@@ -17,8 +17,9 @@ use std::{collections::VecDeque, fmt, num::NonZeroUsize, path::PathBuf, sync::Ar
 
 pub use detect::InputFormat;
 use encoding_rs::Encoding;
+pub use fingerprint::fingerprint;
 pub use plain::PathPattern;
-pub use source::Progress;
+pub use source::{OpenError, Progress};
 
 use self::batches::{Batch, Batches, Context};
 use super::{Column, Decoder, Layout, Needs, Rejection, map_in_order};
@@ -75,7 +76,7 @@ pub struct Reader {
 
 impl Reader {
     /// Takes files and folders; `-`, or no path at all, is standard input.
-    pub fn open(paths: &[PathBuf], options: ReadOptions) -> anyhow::Result<Self> {
+    pub fn open(paths: &[PathBuf], options: ReadOptions) -> Result<Self, OpenError> {
         let decoder = Decoder::with_columns(&options.layout, options.needs, &options.columns);
         let batches = Batches::new(source::list(paths)?, Context { options, decoder });
         Ok(Self { batches, ready: VecDeque::new() })

@@ -10,13 +10,20 @@ use std::{
     },
 };
 
-use anyhow::{Context, anyhow};
 use encoding_rs::{Encoding, UTF_8};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::read::MultiGzDecoder;
 use walkdir::WalkDir;
 
 use super::InputFormat;
+
+#[derive(Debug, thiserror::Error)]
+pub enum OpenError {
+    #[error("cannot read {}", path.display())]
+    Unreadable { path: PathBuf, source: io::Error },
+    #[error("the folder {} holds no files", .0.display())]
+    EmptyFolder(PathBuf),
+}
 
 /// How much of the input has been read, in bytes as stored. Clones share the count.
 #[derive(Clone, Debug, Default)]
@@ -62,7 +69,7 @@ pub struct Source {
 }
 
 /// Lists every file first, so that a mistyped path stops the command before any work is done.
-pub fn list(paths: &[PathBuf]) -> anyhow::Result<Vec<Source>> {
+pub fn list(paths: &[PathBuf]) -> Result<Vec<Source>, OpenError> {
     let standard_input =
         || Source { path: None, relative: "stdin".into(), size: None, found_in_folder: false };
     if paths.is_empty() {
@@ -80,12 +87,14 @@ pub fn list(paths: &[PathBuf]) -> anyhow::Result<Vec<Source>> {
         let walk = walk.sort_by(|a, b| a.file_name().cmp(b.file_name())).into_iter();
         for entry in walk.filter_entry(|entry| entry.depth() == 0 || !is_clutter(entry.path())) {
             let entry = entry.map_err(|error| {
-                let cause =
-                    error.io_error().map_or("a link leads in a circle".into(), ToString::to_string);
-                anyhow!("cannot read {}: {cause}", error.path().unwrap_or(given).display())
+                let path = error.path().unwrap_or(given).to_owned();
+                let source =
+                    error.into_io_error().unwrap_or(io::Error::other("a link leads in a circle"));
+                OpenError::Unreadable { path, source }
             })?;
-            let metadata = std::fs::metadata(entry.path())
-                .with_context(|| format!("cannot read {}", entry.path().display()))?;
+            let metadata = std::fs::metadata(entry.path()).map_err(|source| {
+                OpenError::Unreadable { path: entry.path().to_owned(), source }
+            })?;
             let (path, found_in_folder) = (entry.path(), entry.depth() > 0);
             if metadata.is_file() || !(metadata.is_dir() || found_in_folder) {
                 let base = if found_in_folder { given } else { shared };
@@ -97,7 +106,9 @@ pub fn list(paths: &[PathBuf]) -> anyhow::Result<Vec<Source>> {
                 });
             }
         }
-        anyhow::ensure!(sources.len() > before, "the folder {} holds no files", given.display());
+        if sources.len() == before {
+            return Err(OpenError::EmptyFolder(given.clone()));
+        }
     }
     Ok(sources)
 }

@@ -57,6 +57,11 @@ impl Examples {
 pub struct Vocabulary(Vec<String>);
 
 impl Vocabulary {
+    /// `names` are sorted and distinct.
+    pub fn of(names: impl Iterator<Item = String>) -> Self {
+        Self(names.collect())
+    }
+
     pub fn names(&self) -> &[String] {
         &self.0
     }

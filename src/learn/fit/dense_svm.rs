@@ -1,6 +1,5 @@
 //! Fitting with linfa-svm, which builds a dense kernel of every row against every row.
 
-use anyhow::ensure;
 use linfa::{DatasetBase, traits::Fit};
 use ndarray::{Array1, Array2};
 
@@ -17,8 +16,8 @@ pub fn can_reach(data: &Dataset) -> bool {
     rows <= MAX_ROWS && (rows * rows) as f64 * data.width as f64 <= MAX_MULTIPLICATIONS
 }
 
-pub fn fit(data: &Dataset, label: Label, c: f64) -> anyhow::Result<Hyperplane> {
-    ensure!(data.rows.iter().all(|row| row.weight == 1), "linfa-svm cannot weight rows");
+pub fn fit(data: &Dataset, label: Label, c: f64) -> Result<Hyperplane, linfa_svm::SvmError> {
+    assert!(data.rows.iter().all(|row| row.weight == 1), "linfa-svm cannot weight rows");
     let mut records = Array2::<f32>::zeros((data.rows.len(), data.width));
     for (at, row) in data.rows.iter().enumerate() {
         row.features.iter().for_each(|&feature| records[(at, feature as usize)] = 1.0);

@@ -3,7 +3,9 @@
 pub mod bayes;
 mod dataset;
 mod dense_svm;
+pub mod logistic;
 pub mod neighbour;
+pub mod offset_svm;
 pub mod selection;
 mod sparse_svm;
 pub mod svm;

@@ -1,11 +1,12 @@
 //! The linear SVM: hinge loss, a free bias, and each label against the rest.
 
+use linfa_svm::SvmError;
 use rayon::prelude::*;
 
 use super::{Dataset, Vocabulary, dense_svm, sparse_svm};
 use crate::{
     domain::Label,
-    model::{Linear, Scores},
+    model::{BadWeights, Linear, Scores},
 };
 
 /// The penalty on margin errors that both papers use: Weka's default.
@@ -61,14 +62,14 @@ pub struct Svm {
 }
 
 impl Svm {
-    pub fn fit(data: &Dataset, c: f64, solver: Solver) -> anyhow::Result<Self> {
+    pub fn fit(data: &Dataset, c: f64, solver: Solver) -> Result<Self, SvmError> {
         let packed = sparse_svm::Packed::new(data);
         let plane = |label| match solver {
             Solver::Linfa => dense_svm::fit(data, label, c),
             Solver::Sparse => Ok(packed.fit(label, c)),
         };
         let planes = data.labels().into_par_iter().map(|label| Ok((label, plane(label)?)));
-        Ok(Self { planes: planes.collect::<anyhow::Result<_>>()? })
+        Ok(Self { planes: planes.collect::<Result<_, SvmError>>()? })
     }
 
     pub fn scores(&self, features: &[u32]) -> Scores {
@@ -77,7 +78,7 @@ impl Svm {
 
     /// The model to serve. Weights keep four decimals, which is finer than the solvers'
     /// tolerance, and features that weigh nothing are left out.
-    pub fn to_linear(&self, vocabulary: &Vocabulary) -> anyhow::Result<Linear> {
+    pub fn to_linear(&self, vocabulary: &Vocabulary) -> Result<Linear, BadWeights> {
         let column = |value: &dyn Fn(&Hyperplane) -> f64| -> Vec<f32> {
             // Adding zero turns -0.0 into 0.0.
             let rounded = |plane| ((value(plane) * 1e4).round() / 1e4) as f32 + 0.0;

@@ -104,8 +104,25 @@ pub fn scores(metrics: &Metrics) -> Table {
 
 /// The tables that follow the scores, leaving out those with no rows.
 pub fn details(evaluation: &Evaluation) -> Vec<Table> {
-    let tables = [amounts(evaluation), groups(evaluation), bias(evaluation)];
+    let tables =
+        [calibration(evaluation), amounts(evaluation), groups(evaluation), bias(evaluation)];
     tables.into_iter().filter(|table| !table.rows.is_empty()).collect()
+}
+
+fn calibration(evaluation: &Evaluation) -> Table {
+    let bands = evaluation.calibration.iter().flat_map(|it| &it.bands);
+    let rows = bands.map(|band| {
+        let [confidence, accuracy] = [band.confidence, band.accuracy].map(decimals);
+        vec![plain(band.from), band.rows.to_string(), confidence, accuracy]
+    });
+    let note = evaluation.calibration.as_ref().map(|it| {
+        format!(
+            "Confidence is off by {:.3} on average. The surest 90% of rows are {:.3} right.",
+            it.expected_error, it.accuracy_of_surest_90_percent
+        )
+    });
+    let header = ["confidence from", "rows", "mean confidence", "accuracy"];
+    Table { note: note.unwrap_or_default(), ..Table::new("Calibration", &header, rows.collect()) }
 }
 
 fn amount_names(amount: Amount) -> (&'static str, &'static str) {

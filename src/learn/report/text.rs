@@ -8,7 +8,8 @@ use super::tables::{self, Table};
 use crate::learn::{
     compare::Comparison,
     evaluate::{Evaluation, Mistake},
-    train::{Part, Summary},
+    score::metrics::Metrics,
+    train::{Fit, Part, Summary},
 };
 
 /// How much of a note to show when no sentence in it was labelled.
@@ -54,22 +55,35 @@ pub fn mistakes(out: &mut dyn Write, mistakes: &[Mistake]) -> io::Result<()> {
 }
 
 pub fn training(out: &mut dyn Write, part: Part, summary: &Summary) -> io::Result<()> {
-    let Summary { distinct_rows, conflicting_rows, features, solver, folds, .. } = summary;
+    let Fit { distinct_rows, conflicting_rows, unused_rows, features, solver, keywords } =
+        summary.fit;
+    let name = style(part.name()).bold();
     writeln!(
         out,
-        "{} model: {distinct_rows} distinct rows, {features} features, {} solver",
-        style(part.name()).bold(),
-        solver.name(),
+        "{name} model: {distinct_rows} distinct rows, {features} features, {} solver",
+        solver.name()
     )?;
-    if *conflicting_rows > 0 {
-        writeln!(
-            out,
-            "Rows given several labels, and trained on the commonest: {conflicting_rows}"
-        )?;
+    for (what, count) in [
+        ("New keywords", keywords),
+        ("Rows given several labels, and trained on the commonest", conflicting_rows),
+        (
+            "Rows left out, since no keyword or shared shorthand in them could teach the model",
+            unused_rows,
+        ),
+    ] {
+        if count > 0 {
+            writeln!(out, "{what}: {count}")?;
+        }
     }
+    let accuracy = |it: &Metrics| tables::with_interval(it.accuracy, it.accuracy_ci95);
+    writeln!(out, "Accuracy before: {}", accuracy(&summary.before))?;
     let Some(metrics) = &summary.cross_validation else { return Ok(()) };
-    let accuracy = tables::with_interval(metrics.accuracy, metrics.accuracy_ci95);
-    writeln!(out, "{folds}-fold cross-validated accuracy: {accuracy}\n")?;
+    writeln!(
+        out,
+        "Accuracy after:  {}, by {}-fold cross-validation\n",
+        accuracy(metrics),
+        summary.folds
+    )?;
     table(out, &tables::scores(metrics))?;
     writeln!(out)
 }

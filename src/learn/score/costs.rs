@@ -1,53 +1,86 @@
 //! The error cost matrix.
 
-use std::{collections::BTreeMap, fs::File, io::Read, path::Path};
-
-use anyhow::{Context, anyhow, ensure};
+use std::{
+    collections::BTreeMap,
+    fs::File,
+    io::{self, Read},
+    path::{Path, PathBuf},
+};
 
 use super::Confusion;
-use crate::domain::Label;
+use crate::{
+    domain::{Label, UnknownLabel},
+    text::line_at,
+};
 
 const SHIPPED: &str = include_str!("../../../models/error-costs.toml");
 const MAX_FILE_BYTES: u64 = 1 << 20;
 const MAX_COST: f64 = 1e9;
+
+#[derive(Debug, thiserror::Error)]
+#[error("cannot use the costs {}", path.display())]
+pub struct CostsError {
+    path: PathBuf,
+    source: Fault,
+}
+
+/// Never quotes the file, which may be a file of notes given by mistake.
+#[derive(Debug, thiserror::Error)]
+enum Fault {
+    #[error(transparent)]
+    Unreadable(#[from] io::Error),
+    #[error("it is over the limit of 1 MiB")]
+    TooLarge,
+    #[error("line {0} should be [GOLD_LABEL] or, below that, PREDICTED_LABEL = COST")]
+    Syntax(usize),
+    #[error("it holds no costs")]
+    Empty,
+    #[error("a name in square brackets: {0}")]
+    Gold(UnknownLabel),
+    #[error("a name under [{0}]: {1}")]
+    Predicted(Label, UnknownLabel),
+    #[error("the cost of {predicted} under [{gold}] must be from 0 to {MAX_COST}")]
+    OutOfRange { gold: Label, predicted: Label },
+}
 
 #[derive(Debug, Default)]
 pub struct Costs([[f64; Label::ALL.len()]; Label::ALL.len()]);
 
 impl Costs {
     /// The shipped costs, with those in the file `site` in their place.
-    pub fn load(site: Option<&Path>) -> anyhow::Result<Self> {
+    pub fn load(site: Option<&Path>) -> Result<Self, CostsError> {
         let mut costs = Self::default();
-        costs.apply(SHIPPED)?;
+        costs.apply(SHIPPED).expect("a test loads the shipped costs");
         if let Some(path) = site {
             let mut apply_file = || {
-                let text = std::io::read_to_string(File::open(path)?.take(MAX_FILE_BYTES + 1))?;
-                ensure!(text.len() as u64 <= MAX_FILE_BYTES, "it is over the limit of 1 MiB");
-                costs.apply(&text)
+                let text = io::read_to_string(File::open(path)?.take(MAX_FILE_BYTES + 1))?;
+                if text.len() as u64 > MAX_FILE_BYTES {
+                    Err(Fault::TooLarge)
+                } else {
+                    costs.apply(&text)
+                }
             };
-            apply_file().with_context(|| format!("cannot use the costs {}", path.display()))?;
+            apply_file().map_err(|source| CostsError { path: path.to_owned(), source })?;
         }
         Ok(costs)
     }
 
-    fn apply(&mut self, text: &str) -> anyhow::Result<()> {
-        // The parser's own message would quote a file of notes given by mistake.
+    fn apply(&mut self, text: &str) -> Result<(), Fault> {
         let tables: BTreeMap<String, BTreeMap<String, f64>> =
             toml::from_str(text).map_err(|error| {
-                let before = text.bytes().take(error.span().map_or(0, |span| span.start));
-                let line = 1 + before.filter(|&byte| byte == b'\n').count();
-                anyhow!("line {line} should be [GOLD_LABEL] or, below that, PREDICTED_LABEL = COST")
+                Fault::Syntax(line_at(text, error.span().map_or(0, |span| span.start)))
             })?;
-        ensure!(!tables.is_empty(), "it holds no costs");
+        if tables.is_empty() {
+            return Err(Fault::Empty);
+        }
         for (gold, row) in tables {
-            let gold: Label = gold.parse().context("a name in square brackets")?;
+            let gold: Label = gold.parse().map_err(Fault::Gold)?;
             for (predicted, cost) in row {
                 let predicted: Label =
-                    predicted.parse().with_context(|| format!("a name under [{gold}]"))?;
-                ensure!(
-                    (0.0..=MAX_COST).contains(&cost),
-                    "the cost of {predicted} under [{gold}] must be from 0 to {MAX_COST}"
-                );
+                    predicted.parse().map_err(|fault| Fault::Predicted(gold, fault))?;
+                if !(0.0..=MAX_COST).contains(&cost) {
+                    return Err(Fault::OutOfRange { gold, predicted });
+                }
                 self.0[gold.index()][predicted.index()] = cost;
             }
         }

@@ -147,7 +147,7 @@ fn class(confusion: &Confusion, label: Label) -> Estimate {
 }
 
 /// Wilson's score interval for a proportion.
-fn wilson(successes: u64, trials: u64) -> Interval {
+pub fn wilson(successes: u64, trials: u64) -> Interval {
     if trials == 0 {
         return [0.0, 1.0];
     }

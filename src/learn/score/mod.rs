@@ -5,10 +5,11 @@ pub mod bias;
 mod confusion;
 mod costs;
 pub mod metrics;
+pub mod reliability;
 pub mod roc;
 
 pub use confusion::Confusion;
-pub use costs::Costs;
+pub use costs::{Costs, CostsError};
 
 /// `part / whole`, and 0 when there is no whole, as scikit-learn and Sohn and Savova have it.
 fn ratio(part: f64, whole: f64) -> f64 {

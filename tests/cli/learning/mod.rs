@@ -3,7 +3,6 @@
 mod compare;
 mod evaluate;
 mod guide;
-mod shipped;
 mod train;
 #[path = "../../support/training_guide.rs"]
 mod training_guide;

@@ -1,0 +1,90 @@
+//! The network's weights, from the safetensors file that `scripts/network/train.py` writes.
+
+use half::{f16, slice::HalfFloatSliceExt};
+use rustc_hash::FxHashMap;
+use safetensors::{Dtype, SafeTensors};
+
+use super::arithmetic::BLOCK;
+
+#[derive(Debug, thiserror::Error)]
+#[error("the network's file has no usable {0}; run scripts/train-models")]
+pub struct DamagedNetwork(String);
+
+pub struct Network {
+    features: FxHashMap<&'static str, u32>,
+    embeddings: Vec<f32>,
+    pub(super) embedding_width: usize,
+    /// Each forward and then backward.
+    pub(super) layers: [[Lstm; 2]; 2],
+    pub(super) hidden: Dense,
+    pub(super) output: Dense,
+}
+
+pub(super) struct Dense {
+    /// A row for each input.
+    pub weights: Vec<f32>,
+    pub bias: Vec<f32>,
+}
+
+pub(super) struct Lstm {
+    pub input: Dense,
+    pub recurrent: Vec<f32>,
+}
+
+impl Dense {
+    pub fn input_width(&self) -> usize {
+        self.weights.len() / self.bias.len()
+    }
+}
+
+impl Lstm {
+    pub fn width(&self) -> usize {
+        self.input.bias.len() / 4
+    }
+}
+
+impl Network {
+    pub fn from_bytes(bytes: &'static [u8]) -> Result<Self, DamagedNetwork> {
+        let damaged = |name: &str| DamagedNetwork(name.to_owned());
+        let file = SafeTensors::deserialize(bytes).map_err(|_| damaged("header"))?;
+        let numbers = |name: &str| {
+            let tensor = file.tensor(name).ok().filter(|tensor| tensor.dtype() == Dtype::F16);
+            let halves = tensor.ok_or_else(|| damaged(name))?.data().as_chunks().0.iter();
+            Ok(Vec::from_iter(halves.map(|half| f16::from_le_bytes(*half))).to_f32_vec())
+        };
+        let dense = |name: &str| {
+            let weights = numbers(&format!("{name}.weights"))?;
+            Ok(Dense { weights, bias: numbers(&format!("{name}.bias"))? })
+        };
+        let in_blocks = |name: &str| {
+            let layer: Dense = dense(name)?;
+            layer.bias.len().is_multiple_of(BLOCK).then_some(layer).ok_or_else(|| damaged(name))
+        };
+        let lstm = |name: &str| {
+            Ok(Lstm { input: in_blocks(name)?, recurrent: numbers(&format!("{name}.recurrent"))? })
+        };
+        let names = file.tensor("features").ok().and_then(|it| str::from_utf8(it.data()).ok());
+        let names = names.ok_or_else(|| damaged("features"))?.lines();
+        let layers = [
+            [lstm("lower.forward")?, lstm("lower.backward")?],
+            [lstm("upper.forward")?, lstm("upper.backward")?],
+        ];
+        Ok(Self {
+            features: names.zip(0..).collect(),
+            embeddings: numbers("embeddings")?,
+            embedding_width: layers[0][0].input.input_width(),
+            layers,
+            hidden: in_blocks("hidden")?,
+            output: dense("output")?,
+        })
+    }
+
+    /// The number of an input feature, if training met it.
+    pub fn feature(&self, name: &str) -> Option<u32> {
+        self.features.get(name).copied()
+    }
+
+    pub(super) fn embedding(&self, feature: u32) -> &[f32] {
+        &self.embeddings[feature as usize * self.embedding_width..][..self.embedding_width]
+    }
+}

@@ -1,0 +1,59 @@
+use chrono::{Datelike, NaiveDate};
+
+use crate::{
+    domain::PartialDate,
+    text::{Amount, Concept::*, DAYS_PER_YEAR, Term, Terms, Value, When},
+};
+
+/// How far before an age its event may be named.
+const LEAD: usize = 8;
+/// A note with no date is taken to be no later than this, since nothing may read the wall clock. Raise it with each release.
+const LATEST_UNDATED_YEAR: i32 = 2027;
+const LONGEST_AGO: i32 = 90;
+
+/// What a note's times are measured against. Nothing here reads the wall clock.
+#[derive(Clone, Copy)]
+pub struct Clock {
+    pub noted: Option<NaiveDate>,
+    /// The patient's age in years.
+    pub age: Option<f32>,
+}
+
+impl Clock {
+    pub fn new(noted: Option<NaiveDate>, terms: &[Term]) -> Self {
+        Self { noted, age: present_age(terms) }
+    }
+
+    /// The date of a quit at `when`, if a living person can have quit then.
+    pub fn quit_date(self, when: When) -> Option<PartialDate> {
+        let latest = self.noted.map_or(LATEST_UNDATED_YEAR, |noted| noted.year());
+        self.date(when).filter(|date| (latest - LONGEST_AGO..=latest).contains(&date.year()))
+    }
+
+    /// An age gives a year if the note also says how old the patient is.
+    fn date(self, when: When) -> Option<PartialDate> {
+        let When::AtAge(then) = when else { return when.date(self.noted) };
+        let years = self.age.map(|age| age - then).filter(|years| *years >= 1.0)?;
+        When::Ago(Amount::exactly(years * DAYS_PER_YEAR)).date(self.noted)
+    }
+
+    /// The most months before the note that `when` may lie; negative after it.
+    pub fn months_since(self, when: When) -> Option<f32> {
+        when.months_ago_at_most(self.noted, self.age)
+    }
+}
+
+/// The patient's age, where the text read gives just one that is not part of the smoking history.
+fn present_age(terms: &[Term]) -> Option<f32> {
+    let mut ages = terms.iter().enumerate().filter_map(|(at, term)| {
+        let Value::Time(When::AtAge(age)) = term.value else { return None };
+        let lead =
+            terms[..at].tail(LEAD).rsplit(|it| it.is(Pause | FullStop | LineBreak | And)).next()?;
+        let is_of_an_event =
+            term.is(Loose) || lead.has(Smoking | Quit | Start | Since | Until | From);
+        let is_anothers = terms[..at].tail(4).has(Relative) || terms.is_at(at + 1, Relative);
+        (!is_of_an_event && !is_anothers).then_some(age)
+    });
+    let age = ages.next()?;
+    ages.all(|other| other == age).then_some(age)
+}
