@@ -50,11 +50,11 @@ impl Classifier {
         let lexicon = Lexicon::load(&settings.language, settings.lexicon.as_deref())?;
         let shipped = Model::shipped(&settings.language)?;
         let mut classifier = Self::new(lexicon, shipped, settings.quit_months)?;
-        for rule in classifier.lexicon.rules().iter().filter(|rule| rule.from_site) {
-            classifier.check_example(rule)?;
-        }
         if let Some(path) = &settings.model {
             classifier = classifier.with_site(Model::read_for(&settings.language, path)?)?;
+        }
+        for rule in classifier.lexicon.rules().iter().filter(|rule| rule.from_site) {
+            classifier.check_example(rule)?;
         }
         Ok(classifier)
     }

@@ -78,3 +78,25 @@ fn a_format_1_sentence_model_still_settles_open_tenses_and_knows_its_own_words()
     }
     assert_eq!(ENGLISH.label(&Note::of_text("History of smoking.")).document.label, Label::Smoker);
 }
+
+#[test]
+fn a_sites_examples_are_checked_with_its_model() {
+    let folder = tempfile::tempdir().unwrap();
+    let rules = "standalone = true
+        [[rule]]
+        id = 'smoking'
+        means = ['smoking']
+        phrases = ['smoking']
+        example = 'Smoking.'
+        [[rule]]
+        id = 'history'
+        means = ['history']
+        phrases = ['history']
+        example = 'History of smoking.'
+        label = 'past_smoker'";
+    fs::write(folder.path().join("site.toml"), rules).unwrap();
+    let settings = Settings { lexicon: Some(folder.path().into()), ..Settings::default() };
+    assert!(Classifier::load(&settings).is_err());
+    let model = Some(in_project("tests/fixtures/sentence-model-v1.json"));
+    Classifier::load(&Settings { model, ..settings }).unwrap();
+}
