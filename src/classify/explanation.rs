@@ -53,9 +53,11 @@ pub struct ExplainedFinding {
 }
 
 impl Classifier {
-    pub(super) fn explanation(&self, note: &Note, assessment: &Assessment) -> Explanation {
+    pub fn explain(&self, note: &Note) -> Explanation {
+        let ((terms, learnt), mut features) = (self.terms(note), Vec::new());
+        let assessment = &self.assess(note, &terms, &learnt, |it| features.push(it));
         let document = self.publisher(note).publish(note, assessment).document;
-        let explain = |(at, sentence)| {
+        let explain = |(at, (sentence, features))| {
             let found = |it: &Finding| ExplainedFinding {
                 id: it.reason.id(),
                 meaning: it.reason.meaning(),
@@ -73,16 +75,24 @@ impl Classifier {
                     .iter()
                     .flat_map(|it| Label::ALL.into_iter().zip(it.0))
                     .collect(),
-                features: self.top_features(note, assessment, at),
+                features: self.top_features(note, assessment, at, features),
             }
         };
-        let sentences = assessment.sentences.iter().enumerate().map(explain).collect();
+        let sentences =
+            assessment.sentences.iter().zip(features).enumerate().map(explain).collect();
         let mut scores = Label::ALL.map(|label| verdict::margin(&assessment.verdicts, label));
         scores.swap(assessment.label().index(), document.label.index());
         Explanation { document, sentences, scores }
     }
 
-    fn top_features(&self, note: &Note, assessment: &Assessment, at: usize) -> Vec<(String, f64)> {
+    /// `scored`: the features that gave the sentence at `at` its scores.
+    fn top_features(
+        &self,
+        note: &Note,
+        assessment: &Assessment,
+        at: usize,
+        scored: Vec<String>,
+    ) -> Vec<(String, f64)> {
         let (text, reading) = (note.text.expose(), &assessment.reading);
         let (sentence, verdict) = (&assessment.sentences[at], &assessment.verdicts[at]);
         let is_rules_label =
@@ -91,9 +101,9 @@ impl Classifier {
             _ if verdict.label() != verdict.shipped_label => {
                 (self.model.added(note), site::features(&self.lexicon, text, reading, sentence))
             }
-            Scorer::Field => (self.model.field.as_ref(), verdict.features.clone()),
+            Scorer::Field => (self.model.field.as_ref(), scored),
             _ if is_rules_label => return Vec::new(),
-            Scorer::Decision => (self.model.decision.as_ref(), verdict.features.clone()),
+            Scorer::Decision => (self.model.decision.as_ref(), scored),
             Scorer::Cascade => {
                 let open = open_features(&self.lexicon, text, reading.statements_of(sentence));
                 (self.model.sentence.as_ref(), open)

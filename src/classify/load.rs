@@ -117,7 +117,7 @@ impl Classifier {
         }
         let note = Note::of_text(&rule.example);
         let (terms, learnt) = self.terms(&note);
-        let assessment = self.assess(&note, &terms, &learnt);
+        let assessment = self.assess(&note, &terms, &learnt, drop);
         let found = assessment.label();
         match rule.label.is_none_or(|label| [found, assessment.reading.label()].contains(&label)) {
             true => Ok(()),

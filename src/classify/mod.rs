@@ -66,12 +66,7 @@ impl Classifier {
             let confidence = publisher.confidence(verdict::support(&[], Label::Unknown));
             return Labelled::unknown(note, &self.id, confidence);
         }
-        publisher.publish(note, &self.assess(note, &terms, &learnt))
-    }
-
-    pub fn explain(&self, note: &Note) -> Explanation {
-        let (terms, learnt) = self.terms(note);
-        self.explanation(note, &self.assess(note, &terms, &learnt))
+        publisher.publish(note, &self.assess(note, &terms, &learnt, drop))
     }
 
     /// The label that the lexicon alone gives, with no model: the rule-only baseline.
@@ -111,12 +106,19 @@ impl Classifier {
         Cascade { lexicon: &self.lexicon, tense, tense_is_sites: self.tense_is_sites }
     }
 
-    fn assess<'a>(&self, note: &Note, terms: &'a [Term], learnt: &[usize]) -> Assessment<'a> {
+    /// `show` is given each sentence's features in turn. Kept for a long note, they would take a gigabyte.
+    fn assess<'a>(
+        &self,
+        note: &Note,
+        terms: &'a [Term],
+        learnt: &[usize],
+        show: impl FnMut(Vec<String>),
+    ) -> Assessment<'a> {
         let field_model =
             self.model.field.as_ref().filter(|_| note.field.is_some() && !terms.is_empty());
         let mut assessment = match field_model {
-            Some(model) => self.assess_field(model, note, terms),
-            None => self.assess_sentences(note, terms, learnt),
+            Some(model) => self.assess_field(model, note, terms, show),
+            None => self.assess_sentences(note, terms, learnt, show),
         };
         if let Some(added) = self.model.added(note) {
             let Assessment { reading, sentences, verdicts } = &mut assessment;
@@ -129,16 +131,19 @@ impl Classifier {
     }
 
     /// A form field is one sentence, which the SVM of Caccamisi et al. labels.
-    fn assess_field<'a>(&self, model: &Linear, note: &Note, terms: &'a [Term]) -> Assessment<'a> {
+    fn assess_field<'a>(
+        &self,
+        model: &Linear,
+        note: &Note,
+        terms: &'a [Term],
+        mut show: impl FnMut(Vec<String>),
+    ) -> Assessment<'a> {
         let reading = Cascade::rules_only(&self.lexicon).read(note, terms);
         let features = ngrams(&field::words_of(&self.lexicon, note, &reading));
         let scores = model.scores(&features);
+        show(features);
         let sentences = vec![reading.sentence(0..terms.len())];
-        Assessment {
-            reading,
-            sentences,
-            verdicts: vec![Verdict::new(Scorer::Field, features, scores)],
-        }
+        Assessment { reading, sentences, verdicts: vec![Verdict::new(Scorer::Field, scores)] }
     }
 
     fn assess_sentences<'a>(
@@ -146,6 +151,7 @@ impl Classifier {
         note: &Note,
         terms: &'a [Term],
         learnt: &[usize],
+        mut show: impl FnMut(Vec<String>),
     ) -> Assessment<'a> {
         let reading = self.cascade().read(note, terms);
         let sentences = reading.sentences(learnt);
@@ -168,12 +174,14 @@ impl Classifier {
                 || reading.is_planned_quit(sentence)
                 || self.is_sites_ruling(&reading, sentence);
             let Some(model) = model.filter(|_| !is_undisputed) else {
+                show(Vec::new());
                 return Verdict::of_cascade(sentence.label);
             };
             let features =
                 decision::features(&self.lexicon, note, &reading, sentence, (whole, &network));
             let scores = model.scores(&features);
-            Verdict { network: Some(network), ..Verdict::new(Scorer::Decision, features, scores) }
+            show(features);
+            Verdict { network: Some(network), ..Verdict::new(Scorer::Decision, scores) }
         };
         let verdicts = sentences.iter().map(decide).collect();
         Assessment { reading, sentences, verdicts }

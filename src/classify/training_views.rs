@@ -43,28 +43,30 @@ impl Classifier {
     /// The note's sentences, and whether a quit in it would count as current.
     pub fn candidates(&self, note: &Note) -> (Vec<Candidate>, bool) {
         let (terms, learnt) = self.terms(note);
-        let assessment = self.assess(note, &terms, &learnt);
+        let mut features = Vec::new();
+        let assessment = self.assess(note, &terms, &learnt, |it| features.push(it));
         let recently_quit = self.publisher(note).publish(note, &assessment).document.recently_quit;
-        let decided = assessment.sentences.iter().zip(&assessment.verdicts).enumerate();
-        let candidates = decided.map(|(at, (sentence, verdict))| Candidate {
-            span: assessment.span(note, at),
-            scores: verdict.scores,
-            network: verdict.network,
-            features: verdict.features.clone(),
-            site_features: site::features(
-                &self.lexicon,
-                note.text.expose(),
-                &assessment.reading,
-                sentence,
-            ),
-        });
+        let decided = assessment.sentences.iter().zip(&assessment.verdicts).zip(features);
+        let candidates =
+            decided.enumerate().map(|(at, ((sentence, verdict), features))| Candidate {
+                span: assessment.span(note, at),
+                scores: verdict.scores,
+                network: verdict.network,
+                features,
+                site_features: site::features(
+                    &self.lexicon,
+                    note.text.expose(),
+                    &assessment.reading,
+                    sentence,
+                ),
+            });
         (candidates.collect(), recently_quit)
     }
 
     /// The note's label, and what speaks for it if any sentence was read.
     pub fn label_with_support(&self, note: &Note) -> (Label, Option<Support>) {
         let (terms, learnt) = self.terms(note);
-        let assessment = self.assess(note, &terms, &learnt);
+        let assessment = self.assess(note, &terms, &learnt, drop);
         let label = self.publisher(note).publish(note, &assessment).document.label;
         (label, (!assessment.sentences.is_empty()).then(|| assessment.support()))
     }

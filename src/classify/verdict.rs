@@ -17,8 +17,6 @@ pub enum Scorer {
 /// A sentence's scores, where any quit is past.
 pub struct Verdict {
     pub scorer: Scorer,
-    /// The scorer's features.
-    pub features: Vec<String>,
     pub network: Option<Probabilities>,
     /// With a site's weights added.
     pub scores: Scores,
@@ -27,17 +25,17 @@ pub struct Verdict {
 }
 
 impl Verdict {
-    pub fn new(scorer: Scorer, features: Vec<String>, scores: Scores) -> Self {
+    pub fn new(scorer: Scorer, scores: Scores) -> Self {
         // A site can teach a label that the shipped model never gives.
         const LOWEST: f64 = -3.0;
         let scores = Scores(scores.0.map(|score| if score.is_finite() { score } else { LOWEST }));
-        Self { scorer, features, network: None, scores, shipped_label: scores.best() }
+        Self { scorer, network: None, scores, shipped_label: scores.best() }
     }
 
     /// A label with the scores that an SVM gives a row on its margin.
     pub fn of_cascade(label: Label) -> Self {
         let scores = Label::ALL.map(|other| if other == label { 1.0 } else { -1.0 });
-        Self::new(Scorer::Cascade, Vec::new(), Scores(scores))
+        Self::new(Scorer::Cascade, Scores(scores))
     }
 
     pub fn label(&self) -> Label {

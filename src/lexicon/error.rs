@@ -19,8 +19,6 @@ pub enum LexiconError {
     Syntax { file: String, line: usize, message: String },
     #[error("{origin}: {fault}")]
     Rule { origin: String, fault: RuleFault },
-    #[error("the lexicon has too many keywords to search for")]
-    TooManyKeywords,
 }
 
 #[derive(Debug, thiserror::Error)]

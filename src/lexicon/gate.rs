@@ -2,15 +2,12 @@
 
 use std::cell::RefCell;
 
-use aho_corasick::{AhoCorasick, MatchKind};
+use aho_corasick::packed::Searcher;
 use memchr::memmem::Finder;
 use rustc_hash::{FxHashMap, FxHashSet};
 use unicode_normalization::UnicodeNormalization;
 
-use super::{
-    LexiconError,
-    vocabulary::{LONGEST_WORD, Vocabulary, Word},
-};
+use super::vocabulary::{LONGEST_WORD, Vocabulary, Word};
 use crate::text::word_at;
 
 /// The scan filters on as many bytes as its shortest stem has, up to this many.
@@ -21,8 +18,8 @@ const MOST_STEMS: usize = 16;
 
 pub struct Gate {
     /// One for each length of filter: a single short stem would slow the scan for all, several times over.
-    scans: Vec<AhoCorasick>,
-    /// A stem with no other of its length is found faster alone.
+    scans: Vec<Searcher>,
+    /// Those with no other of their length, or all if the processor has no vectors to scan with.
     lone_stems: Vec<Finder<'static>>,
     keywords: FxHashSet<Word>,
 }
@@ -33,7 +30,7 @@ impl Gate {
         stems: &[String],
         phrases: impl Iterator<Item = impl Iterator<Item = Word> + Clone>,
         vocabulary: &Vocabulary,
-    ) -> Result<Self, LexiconError> {
+    ) -> Self {
         let mut stems: Vec<String> =
             stems.iter().filter(|stem| !stem.is_empty()).map(|stem| stem.to_lowercase()).collect();
         let mut has_stem: FxHashMap<Word, bool> = FxHashMap::default();
@@ -62,21 +59,15 @@ impl Gate {
         stems.dedup();
         let by_filter =
             stems.chunk_by(|a, b| a.len().min(LONGEST_FILTER) == b.len().min(LONGEST_FILTER));
-        let scan = |stems| AhoCorasick::builder().match_kind(MatchKind::LeftmostFirst).build(stems);
-        let (lone, groups): (Vec<_>, Vec<_>) =
-            by_filter.flat_map(|stems| stems.chunks(MOST_STEMS)).partition(|it| it.len() == 1);
-        Ok(Self {
-            lone_stems: lone.iter().map(|it| Finder::new(&it[0]).into_owned()).collect(),
-            scans: groups
-                .into_iter()
-                .map(scan)
-                .collect::<Result<_, _>>()
-                .map_err(|_| LexiconError::TooManyKeywords)?,
-            keywords: has_stem
-                .into_iter()
-                .filter_map(|(word, keyword)| keyword.then_some(word))
-                .collect(),
-        })
+        let (mut scans, mut lone_stems) = (Vec::new(), Vec::new());
+        for group in by_filter.flat_map(|stems| stems.chunks(MOST_STEMS)) {
+            match Searcher::new(group).filter(|_| group.len() > 1) {
+                Some(scan) => scans.push(scan),
+                None => lone_stems.extend(group.iter().map(|stem| Finder::new(stem).into_owned())),
+            }
+        }
+        let keywords = has_stem.into_iter().filter_map(|(word, keyword)| keyword.then_some(word));
+        Self { scans, lone_stems, keywords: keywords.collect() }
     }
 
     /// Each keyword with its byte offset, in text order.

@@ -59,7 +59,7 @@ impl Lexicon {
             rule.forms = phrases.add(rule, index, &mut vocabulary).map_err(|it| rule.error(it))?;
         }
         vocabulary.add_misspellings(&source.misspelt, &source.plain_letters);
-        let gate = Gate::new(&source.stems, phrases.keyword_phrases(), &vocabulary)?;
+        let gate = Gate::new(&source.stems, phrases.keyword_phrases(), &vocabulary);
         let lexicon = Self {
             language: language.to_owned(),
             quit_months: source.quit_months,

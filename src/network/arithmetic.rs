@@ -7,7 +7,7 @@ use pulp::Simd;
 
 use super::weights::{Dense, Lstm};
 
-/// Vectors of sums, and rows, that stay in registers together.
+/// Vectors of sums, and rows, that stay in 16 registers together. Twice the rows fit in 32.
 const COLUMNS: usize = 4;
 const ROWS: usize = 3;
 /// Every layer's output is a multiple of this: `COLUMNS` of the widest vectors.
@@ -25,13 +25,19 @@ pub fn add<S: Simd>(simd: S, values: &[f32], sums: &mut [f32]) {
 pub fn project<S: Simd>(simd: S, layer: &Dense, inputs: &[f32]) -> Vec<f32> {
     let (from, to) = (layer.input_width(), layer.bias.len());
     let mut outputs = layer.bias.repeat(inputs.len() / from);
-    for (inputs, sums) in inputs.chunks(ROWS * from).zip(outputs.chunks_mut(ROWS * to)) {
-        if inputs.len() == ROWS * from {
-            add_products::<S, ROWS>(simd, &layer.weights, inputs, sums);
-        } else {
-            for (input, sum) in inputs.chunks(from).zip(sums.chunks_mut(to)) {
-                add_products::<S, 1>(simd, &layer.weights, input, sum);
-            }
+    let (mut inputs, mut sums) = (inputs, &mut outputs[..]);
+    while !inputs.is_empty() {
+        let rows = match inputs.len() / from {
+            left if left >= 2 * ROWS && S::REGISTER_COUNT >= 32 => 2 * ROWS,
+            ROWS.. => ROWS,
+            _ => 1,
+        };
+        let block = inputs.split_off(..rows * from).expect("so many rows are left");
+        let block_sums = sums.split_off_mut(..rows * to).expect("there are sums for each row");
+        match rows {
+            1 => add_products::<S, 1>(simd, &layer.weights, block, block_sums),
+            ROWS => add_products::<S, ROWS>(simd, &layer.weights, block, block_sums),
+            _ => add_products::<S, { 2 * ROWS }>(simd, &layer.weights, block, block_sums),
         }
     }
     outputs
