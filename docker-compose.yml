@@ -31,11 +31,12 @@ services:
       start_period: 60s
 
   # The service never creates the notes topic, which in a hospital belongs to someone else.
+  # Kafka's own limit of 1 MB a message is raised, so that the longest note fits.
   notes-topic:
     image: apache/kafka:4.1.2
     command: >-
       /opt/kafka/bin/kafka-topics.sh --bootstrap-server kafka:19092
-      --create --if-not-exists --topic notes --partitions 6
+      --create --if-not-exists --topic notes --partitions 6 --config max.message.bytes=16777216
     depends_on:
       kafka:
         condition: service_healthy
@@ -46,7 +47,6 @@ services:
       dockerfile: deploy/Dockerfile
     environment:
       SMOKESTREAM_BROKERS: kafka:19092
-      SMOKESTREAM_LISTEN: 0.0.0.0:9464
     ports:
       - 127.0.0.1:9464:9464
     volumes:

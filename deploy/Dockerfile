@@ -12,7 +12,7 @@ COPY --from=build /etc/ssl/certs/ca-certificates.crt /etc/ssl/certs/
 COPY --from=build /smokestream /usr/local/bin/
 RUN install -d -o 10001 -g 10001 -m 0700 /var/lib/smokestream
 USER 10001:10001
-ENV SMOKESTREAM_STATE_DIR=/var/lib/smokestream
+ENV SMOKESTREAM_STATE_DIR=/var/lib/smokestream SMOKESTREAM_LISTEN=0.0.0.0:9464
 VOLUME /var/lib/smokestream
 EXPOSE 9464
 ENTRYPOINT ["smokestream"]

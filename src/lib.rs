@@ -2,6 +2,9 @@
 //!
 //! Modules import one way, in the order that `docs/architecture.md` lists them.
 
+// `eprintln!` panics if standard error is closed.
+#![deny(clippy::print_stderr)]
+
 pub mod classify;
 #[cfg(feature = "service")]
 pub mod cli;

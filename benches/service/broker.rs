@@ -69,7 +69,20 @@ impl Broker {
         Ok(producer)
     }
 
-    /// Reads the committed records of a topic from its start, with the service's fetch settings.
+    /// Sends notes of up to 16 MB, each packed with zstd.
+    pub fn send_packed(&self, notes: impl Iterator<Item = String>) -> Result<()> {
+        let producer: Producer = (self.config())
+            .set("compression.type", "zstd")
+            .set("message.max.bytes", "16000000")
+            .set("queue.buffering.max.kbytes", "65536")
+            .create()?;
+        for note in notes {
+            send(&producer, &self.topic("notes"), note.as_bytes())?;
+        }
+        Ok(producer.flush(TIMEOUT)?)
+    }
+
+    /// Reads the committed records of a topic from its start, in large fetches.
     pub fn consumer(&self, suffix: &str) -> Result<BaseConsumer> {
         let consumer: BaseConsumer = (self.config())
             .set("group.id", self.topic("bench"))

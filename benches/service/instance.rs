@@ -102,8 +102,17 @@ impl Instance {
 
     /// Linux only.
     pub fn peak_mebibytes(&self) -> Result<u64> {
+        self.mebibytes("VmHWM:")
+    }
+
+    /// Linux only.
+    pub fn resident_mebibytes(&self) -> Result<u64> {
+        self.mebibytes("VmRSS:")
+    }
+
+    fn mebibytes(&self, field: &str) -> Result<u64> {
         let status = fs::read_to_string(format!("/proc/{}/status", self.child.id()))?;
-        let mut words = status.split_whitespace().skip_while(|word| *word != "VmHWM:");
+        let mut words = status.split_whitespace().skip_while(|word| *word != field);
         Ok(words.nth(1).unwrap_or_default().parse::<u64>()? / 1024)
     }
 

@@ -47,6 +47,7 @@ enum Part {
     Throughput,
     Latency,
     LargePatient,
+    Burst,
     Archive,
 }
 
@@ -65,6 +66,7 @@ fn main() -> Result<()> {
             Part::Throughput => throughput::measure(&broker, &notes, args.count)?,
             Part::Latency => latency::measure(&broker, &notes)?,
             Part::LargePatient => scale::large_patient(&broker)?,
+            Part::Burst => scale::burst(&broker)?,
             Part::Archive => scale::archive(&broker, &notes, args.archive)?,
         }
     }

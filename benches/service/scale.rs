@@ -1,6 +1,11 @@
 //! Whether cost, memory and recovery hold up as patients and the archive grow.
 
-use std::{fs, path::Path, time::Instant};
+use std::{
+    fs,
+    path::Path,
+    thread,
+    time::{Duration, Instant},
+};
 
 use anyhow::Result;
 use walkdir::WalkDir;
@@ -13,6 +18,8 @@ use crate::{
 };
 
 const NOTES_PER_ROUND: u64 = 50_000;
+const BURST_NOTES: u64 = 480;
+const MEMORY_READINGS: u64 = 12;
 
 /// The same number of notes is filed, amended and deleted for one patient and for a hundred.
 pub fn large_patient(broker: &Broker) -> Result<()> {
@@ -31,7 +38,7 @@ pub fn large_patient(broker: &Broker) -> Result<()> {
             broker.release_at_once((0..NOTES_PER_ROUND).map(note))?;
             service.wait_until(|service| service.counted() >= goal)?;
             // Local state is written a few seconds after the commit.
-            std::thread::sleep(std::time::Duration::from_secs(4));
+            thread::sleep(Duration::from_secs(4));
             let micros = (service.cpu_seconds()? - before) * 1e6 / NOTES_PER_ROUND as f64;
             costs.push(format!("{step} {micros:.0}"));
         }
@@ -40,18 +47,39 @@ pub fn large_patient(broker: &Broker) -> Result<()> {
     instance::verify(broker)
 }
 
+/// Notes of 8 MB that take a few kilobytes each on the broker.
+pub fn burst(broker: &Broker) -> Result<()> {
+    let text = format!("{:?}", "The wound is clean and dry. ".repeat(8_000_000 / 28));
+    broker.send_packed((0..BURST_NOTES).map(|n| notes::note("burst", n, &text)))?;
+    let state = tempfile::tempdir()?;
+    let mut service = Instance::spawn(broker, state.path())?;
+    service.wait_until(|service| service.counted() >= BURST_NOTES)?;
+    let peak = service.peak_mebibytes()?;
+    report(&format!("peak memory on {BURST_NOTES} packed notes of 8 MB"), format!("{peak} MiB"));
+    Ok(())
+}
+
 pub fn archive(broker: &Broker, notes: &Notes, count: u64) -> Result<()> {
     let state = tempfile::tempdir()?;
     let mut service = Instance::ready(broker, state.path())?;
     let started = Instant::now();
-    instance::backfill(broker, &["--rate", "0"], notes.many(count))?;
-    service.wait_until(|service| service.counted() >= count)?;
+    let memory = thread::scope(|scope| {
+        let backfill =
+            scope.spawn(|| instance::backfill(broker, &["--rate", "0"], notes.many(count)));
+        let mut memory = Vec::new();
+        for part in 1..=MEMORY_READINGS {
+            service.wait_until(|service| service.counted() >= count * part / MEMORY_READINGS)?;
+            memory.push(service.resident_mebibytes()?.to_string());
+        }
+        backfill.join().expect("the backfill's thread does not panic").map(|()| memory)
+    })?;
     let rate = count as f64 / started.elapsed().as_secs_f64();
     report(
         &format!("backfill of {count} notes, to committed status"),
         format!("{rate:.0} notes/s"),
     );
     report("  peak memory of the service", format!("{} MiB", service.peak_mebibytes()?));
+    report("  resident after each twelfth", format!("{} MiB", memory.join(", ")));
     report("  state on disk", format!("{} bytes a note", disk_bytes(state.path())? / count));
 
     drop(service);

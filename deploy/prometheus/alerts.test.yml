@@ -8,6 +8,7 @@ tests:
       - { series: 'up{job="smokestream", instance="a"}', values: 1x60 }
       - { series: 'smokestream_ready{instance="a"}', values: 1x60 }
       - { series: 'smokestream_lag_offsets{instance="a", role="labeller"}', values: 0x60 }
+      - { series: 'smokestream_stalled_seconds{instance="a", role="labeller"}', values: 0x60 }
       - { series: 'smokestream_records_read_total{instance="a", role="labeller"}', values: 9x60 }
       - { series: 'smokestream_dead_letters_total{instance="a"}', values: 3x60 }
       - { series: 'smokestream_restore_remaining_offsets{instance="a"}', values: 0x60 }
@@ -21,6 +22,7 @@ tests:
       - { series: 'up{job="smokestream", instance="a"}', values: 0x60 }
       - { series: 'smokestream_ready{instance="a"}', values: 0x60 }
       - { series: 'smokestream_lag_offsets{instance="a", role="labeller"}', values: 0+9000x60 }
+      - { series: 'smokestream_stalled_seconds{instance="a", role="labeller"}', values: 0+60x60 }
       - { series: 'smokestream_records_read_total{instance="a", role="labeller"}', values: 9x60 }
       - { series: 'smokestream_dead_letters_total{instance="a"}', values: 0+1x60 }
       - { series: 'smokestream_restore_remaining_offsets{instance="a"}', values: 5x60 }
@@ -31,4 +33,4 @@ tests:
     promql_expr_test:
       - expr: count(count by (alertname) (ALERTS{alertstate="firing"}))
         eval_time: 1h
-        exp_samples: [{ labels: "{}", value: 8 }]
+        exp_samples: [{ labels: "{}", value: 9 }]

@@ -36,6 +36,15 @@ groups:
         annotations:
           summary: "The {{ $labels.role }} on {{ $labels.instance }} has input but commits none."
 
+      - alert: SmokestreamPartitionStalled
+        expr: smokestream_stalled_seconds > 300
+        labels:
+          severity: critical
+        annotations:
+          summary: >-
+            The {{ $labels.role }} cannot read on in partition {{ $labels.partition }}.
+            Look for a producer with a transaction left open.
+
       - alert: SmokestreamFallingBehind
         expr: >-
           sum by (role) (smokestream_lag_offsets) > 100000

@@ -8,7 +8,7 @@ use super::{
     meter::Meter,
     signals,
 };
-use crate::{formats::fingerprint, pipeline::Backfill};
+use crate::{formats::Fingerprint, pipeline::Backfill};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -30,21 +30,21 @@ pub struct Args {
 pub fn run(args: Args) -> Result<ExitCode> {
     let classifier = args.classifier.load()?;
     let mut input = args.input.open()?;
-    let job = fingerprint(&args.input.files, &args.input.options(), classifier.id())
-        .unwrap_or_else(|| fastrand::u64(..));
+    let job = Fingerprint::new(&args.input.files, &args.input.options(), classifier.id());
     let deployment = args.topics.provision(args.cluster.cluster()?, false)?;
     let mut backfill = Backfill::open(&deployment, &classifier, job, args.pace.rate(), args.again)?;
     let stop = signals::stop_flag()?;
 
     let (started, earlier) = (Instant::now(), backfill.notes_done());
-    if backfill.is_finished() {
-        eprintln!(
+    let is_loaded = backfill.is_finished();
+    if is_loaded {
+        notice!(
             "These {} notes are already loaded; --again loads them once more.",
             HumanCount(earlier)
         );
     } else {
         if earlier > 0 {
-            eprintln!("Resuming after {} notes.", HumanCount(earlier));
+            notice!("Resuming after {} notes.", HumanCount(earlier));
         }
         let read = input.progress();
         let mut meter = Meter::new("backfill", read.total_bytes(), &stop);
@@ -57,11 +57,20 @@ pub fn run(args: Args) -> Result<ExitCode> {
             HumanCount(backfill.notes_done())
         );
         let notes = HumanCount(backfill.notes_done() - earlier);
-        eprintln!("Loaded {notes} notes in {:.1} s.", started.elapsed().as_secs_f64());
+        notice!("Loaded {notes} notes in {:.1} s.", started.elapsed().as_secs_f64());
         for (label, count) in backfill.labels.iter().rev() {
-            eprintln!("  {label:<14} {:>11}", HumanCount(*count).to_string());
+            notice!("  {label:<14} {:>11}", HumanCount(*count).to_string());
         }
+        input.warn_if_undated();
     }
-    args.pace.wait_if_asked(&deployment, &stop)?;
-    Ok(input.finish())
+    match args.pace.wait_if_asked(&deployment, &stop)? {
+        Some(counted) => {
+            notice!(
+                "Rows that lost to a live message: {}",
+                HumanCount(backfill.rows_lost(&counted))
+            )
+        }
+        None => notice!("With --wait, the same command says how many rows lost to a live message."),
+    }
+    Ok(if is_loaded { ExitCode::SUCCESS } else { input.finish() })
 }

@@ -2,13 +2,20 @@
 
 use std::{
     error::Error,
-    io::{self, ErrorKind, Write},
+    io::{self, ErrorKind},
     panic::{self, PanicHookInfo},
-    process::{self, ExitCode},
+    process,
+    sync::OnceLock,
 };
 
 use super::logging::Format;
-use crate::kafka::connection::{ProbeError, PropertyError};
+use crate::{
+    kafka::{
+        self,
+        connection::{ProbeError, PropertyError},
+    },
+    pipeline::OtherNotesTopic,
+};
 
 const FAILED: u8 = 1;
 /// The same code that clap gives a wrong flag.
@@ -18,25 +25,35 @@ pub const PROBLEMS_FOUND: u8 = 3;
 const KAFKA_UNREACHABLE: u8 = 4;
 const KAFKA_REFUSED: u8 = 5;
 
-pub fn report(error: &anyhow::Error, format: Format) -> ExitCode {
+static FORMAT: OnceLock<Format> = OnceLock::new();
+
+/// Prints the error, and gives the code to exit with.
+pub fn report(error: &anyhow::Error) -> u8 {
     if error.chain().any(is_closed_pipe) {
-        return ExitCode::SUCCESS;
+        return 0;
     }
-    say(&format!("{error:#}"), format);
-    ExitCode::from(match error.downcast_ref::<ProbeError>() {
+    say(&format!("{error:#}"));
+    let is_wrong_setting = error.is::<PropertyError>()
+        || error.is::<OtherNotesTopic>()
+        || kafka::is_wrong_property(error);
+    match error.downcast_ref::<ProbeError>() {
         Some(ProbeError::Setup(_)) => BAD_SETTINGS,
         Some(probe) if probe.is_refusal() => KAFKA_REFUSED,
         Some(_) => KAFKA_UNREACHABLE,
-        None if error.is::<PropertyError>() => BAD_SETTINGS,
+        None if is_wrong_setting => BAD_SETTINGS,
         None => FAILED,
-    })
+    }
 }
 
-fn say(message: &str, format: Format) {
-    match format {
-        Format::Json => tracing::error!("{message}"),
-        // With standard error closed, nobody is left to tell.
-        Format::Text => drop(writeln!(io::stderr(), "error: {message}")),
+/// From any thread. Ending at any moment loses nothing.
+pub fn at_once(error: &anyhow::Error) -> ! {
+    process::exit(report(error).into())
+}
+
+fn say(message: &str) {
+    match FORMAT.get() {
+        Some(Format::Json) => tracing::error!("{message}"),
+        _ => notice!("error: {message}"),
     }
 }
 
@@ -52,14 +69,15 @@ fn is_closed_pipe(cause: &(dyn Error + 'static)) -> bool {
     kind == Some(ErrorKind::BrokenPipe)
 }
 
-/// Replaces Rust's panic message, which can quote a note: slicing a string wrongly does.
-pub fn mask_panics(format: Format) {
-    panic::set_hook(Box::new(move |panic| {
+/// Also replaces Rust's panic message, which can quote a note: slicing a string wrongly does.
+pub fn set_up(format: Format) {
+    FORMAT.get_or_init(|| format);
+    panic::set_hook(Box::new(|panic| {
         let message = panic.payload_as_str().unwrap_or_default();
         if message.starts_with("failed printing to stdout: Broken pipe") {
             process::exit(0);
         }
-        say(&describe(panic), format);
+        say(&describe(panic));
     }));
 }
 
@@ -81,7 +99,7 @@ mod tests {
     #[test]
     fn a_panic_gives_its_place_but_not_the_text() {
         if env::var_os("PANIC_IN_CHILD").is_some() {
-            mask_panics(Format::Text);
+            set_up(Format::Text);
             black_box(&black_box("ä private words")[1..]);
         }
         let child = Command::new(env::current_exe().unwrap())

@@ -1,5 +1,8 @@
 //! The command line: one file per command.
 
+#[macro_use]
+mod notice;
+
 mod args;
 mod backfill;
 mod classify;
@@ -15,6 +18,7 @@ mod logging;
 mod meter;
 mod patients;
 mod readable;
+mod repair;
 mod replay;
 mod run;
 mod saving;
@@ -73,6 +77,8 @@ enum Command {
     Export(export::Args),
     /// Recount the ledger, and compare it with the status topic
     Verify(verify::Args),
+    /// Publish again each status that `verify` finds wrong, with the service stopped
+    Repair(repair::Args),
     /// Show the words and rules that decide a text's label
     Explain(explain::Args),
     /// Fit a model to labelled sentences or form fields
@@ -101,6 +107,7 @@ impl Command {
             Command::Watch(args) => watch::run(args),
             Command::Export(args) => export::run(args),
             Command::Verify(args) => verify::run(args),
+            Command::Repair(args) => repair::run(args),
             Command::Explain(args) => explain::run(args),
             Command::Train(args) => train::run(args),
             Command::Evaluate(args) => evaluate::run(args),
@@ -118,16 +125,15 @@ pub fn main() -> ExitCode {
         .unwrap_or_else(|error| error.exit());
     let mut cli = Cli::from_arg_matches(&parsed.matches).unwrap_or_else(|error| error.exit());
 
-    let format = cli.logging.log_format;
     if let Command::Demo(_) = cli.command {
         cli.logging.hide_routine();
     }
     logging::start(&cli.logging);
-    exit::mask_panics(format);
+    exit::set_up(cli.logging.log_format);
     for variable in parsed.ignored_variables {
         tracing::warn!("{variable} is not a setting, and is ignored");
     }
-    cli.command.run().unwrap_or_else(|error| exit::report(&kafka::with_advice(error), format))
+    cli.command.run().unwrap_or_else(|error| exit::report(&kafka::with_advice(error)).into())
 }
 
 #[cfg(test)]

@@ -3,11 +3,7 @@ use std::process::ExitCode;
 use chrono::NaiveDate;
 
 use super::args::{ClassifierArgs, Input, InputArgs, StatusOutputArgs, ThreadsArgs};
-use crate::{
-    classify::Classifier,
-    cohort::{Count, LabelledNote},
-    ledger::Ledger,
-};
+use crate::{classify::Classifier, cohort::LabelledNote, ledger::Ledger};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -38,24 +34,18 @@ pub fn count(
     threads: ThreadsArgs,
     as_of: Option<NaiveDate>,
 ) -> anyhow::Result<Ledger> {
-    let mut count = Count::default();
+    let mut ledger = Ledger::default();
     input.fold_batches(
         threads.count(),
         |entries: &mut Vec<_>, row| entries.push(LabelledNote::new(classifier, row.note, as_of)),
         |entries| {
-            entries.into_iter().for_each(|entry| count.add(entry));
+            entries.into_iter().for_each(|entry| entry.count(&mut ledger));
             Ok(())
         },
     )?;
-    if count.lacks_dates() {
-        eprintln!(
-            "warning: no note has a date, so no patient has a latest status; name the date's \
-             column with --map date=NAME"
-        );
-    }
-    let ledger = count.ledger;
+    input.warn_if_undated();
     if ledger.replaced() > 0 {
-        eprintln!(
+        notice!(
             "warning: rows that replaced a different finding with the same patient_id and \
              note_id: {}; if a note spans several rows, join them first",
             ledger.replaced()

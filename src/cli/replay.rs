@@ -1,5 +1,5 @@
 use std::{
-    io::{self, Write},
+    io::{self, IsTerminal, Write},
     process::ExitCode,
     time::{SystemTime, UNIX_EPOCH},
 };
@@ -9,12 +9,12 @@ use chrono::{DateTime, NaiveDate, NaiveDateTime, NaiveTime};
 use indicatif::HumanCount;
 
 use super::{
-    args::{ClassifierArgs, ClusterArgs, LayoutArgs, PaceArgs},
+    args::{ClusterArgs, LabellingArgs, PaceArgs},
     meter::Meter,
     signals,
 };
 use crate::pipeline::{
-    Deployment, Labelling,
+    Deployment,
     replay::{Replay, Report},
 };
 
@@ -32,16 +32,16 @@ pub struct Args {
     #[command(flatten)]
     cluster: ClusterArgs,
     #[command(flatten)]
-    layout: LayoutArgs,
-    #[command(flatten)]
-    classifier: ClassifierArgs,
+    labelling: LabellingArgs,
 }
 
 pub fn run(args: Args) -> Result<ExitCode> {
-    let labelling =
-        Labelling { decoder: args.layout.decoder(), classifier: args.classifier.load()? };
+    let labelling = args.labelling.load()?;
     let deployment = Deployment::open(args.cluster.cluster()?)?;
     let replay = Replay::plan(&deployment, args.from)?;
+    if !args.dry_run && replay.differs_from_the_service(&labelling) {
+        confirm_other_settings()?;
+    }
     let stop = signals::stop_flag()?;
 
     let (mut meter, mut done) = (Meter::new("replay", Some(replay.offsets()), &stop), 0);
@@ -51,11 +51,25 @@ pub fn run(args: Args) -> Result<ExitCode> {
     })?;
     drop(meter);
     ensure!(report.finished, "interrupted after {} notes; replaying again is safe", report.notes);
+    labelling.decoder.doubts().for_each(|doubt| notice!("warning: {doubt}"));
     summarise(&report, args.dry_run, &mut io::stdout().lock())?;
     if !args.dry_run {
         args.pace.wait_if_asked(&deployment, &stop)?;
     }
     Ok(ExitCode::SUCCESS)
+}
+
+fn confirm_other_settings() -> Result<()> {
+    notice!(
+        "warning: these settings differ from the service's, in the classifier, --map, --date-format \
+         or --allow-future-dates; old notes will be labelled one way, and new notes the other"
+    );
+    if io::stdin().is_terminal() && io::stderr().is_terminal() {
+        notice!("Replay all the same? [y/N]");
+        let answer = io::stdin().lines().next().transpose()?.unwrap_or_default();
+        ensure!(answer.trim().to_lowercase().starts_with('y'), "nothing was changed");
+    }
+    Ok(())
 }
 
 fn summarise(report: &Report, dry_run: bool, out: &mut impl Write) -> io::Result<()> {

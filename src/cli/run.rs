@@ -3,10 +3,10 @@ use std::{path::PathBuf, process::ExitCode};
 use rustix::{fs::Mode, process::umask};
 
 use super::{
-    args::{ClassifierArgs, ClusterArgs, LayoutArgs, MonitorArgs, TopicArgs},
+    args::{ClusterArgs, LabellingArgs, MonitorArgs, TopicArgs},
     signals,
 };
-use crate::pipeline::{Labelling, Service, Settings};
+use crate::pipeline::{Service, Settings};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -19,12 +19,15 @@ pub struct Args {
     /// Must differ between running instances [default: from the host's name and --state-dir]
     #[arg(long, value_name = "NAME")]
     instance_id: Option<String>,
-    /// Stop once more than this many messages in a row are not valid notes
+    /// Stop once more than this many messages in a row on one partition are not valid notes
     #[arg(long, value_name = "N", default_value_t = Settings::DEAD_LETTER_BUDGET)]
     dead_letter_budget: u64,
     /// Go on from the oldest record that is left, where unread input has expired
     #[arg(long)]
     skip_expired: bool,
+    /// Move the deployment from the notes topic that it has read so far to --notes-topic
+    #[arg(long)]
+    switch_notes_topic: bool,
     /// Also publish each status as FHIR Observations, to PREFIX.observations
     #[arg(long)]
     fhir_observations: bool,
@@ -33,9 +36,7 @@ pub struct Args {
     #[command(flatten)]
     topics: TopicArgs,
     #[command(flatten)]
-    layout: LayoutArgs,
-    #[command(flatten)]
-    classifier: ClassifierArgs,
+    labelling: LabellingArgs,
     #[command(flatten)]
     monitor: MonitorArgs,
 }
@@ -53,12 +54,7 @@ enum Role {
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     // sled takes no file mode, and its files hold patient ids.
     umask(Mode::RWXG | Mode::RWXO);
-    let labelling = match args.role {
-        Role::Aggregator => None,
-        _ => {
-            Some(Labelling { decoder: args.layout.decoder(), classifier: args.classifier.load()? })
-        }
-    };
+    let labelling = (args.role != Role::Aggregator).then(|| args.labelling.load()).transpose()?;
     let state_dir = (args.role != Role::Labeller).then_some(args.state_dir.as_path());
     let monitor = args.monitor.serve()?;
     let cluster = args.cluster.cluster()?;
@@ -66,6 +62,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         instance_id: args.instance_id,
         dead_letter_budget: args.dead_letter_budget,
         skip_expired: args.skip_expired,
+        switch_notes_topic: args.switch_notes_topic,
         observations: args.fhir_observations,
         stop: signals::stop_flag()?,
     };

@@ -56,7 +56,7 @@ impl Destination {
             draft.persist(&self.path).map(drop).map_err(|failed| failed.error)
         };
         save().with_context(|| format!("cannot write {}", self.path.display()))?;
-        eprintln!("Wrote {}", self.path.display());
+        notice!("Wrote {}", self.path.display());
         Ok(())
     }
 

@@ -1,4 +1,9 @@
-use std::{io::Write, path::PathBuf, process::ExitCode, slice};
+use std::{
+    io::{self, IsTerminal, Write},
+    path::PathBuf,
+    process::ExitCode,
+    slice,
+};
 
 use anyhow::Result;
 use chrono::NaiveDate;
@@ -46,8 +51,13 @@ fn day(typed: &str) -> Result<NaiveDate, &'static str> {
 pub fn run(args: Args) -> Result<ExitCode> {
     let (births, rejected) = read_birth_dates(&args)?;
     if args.input.files.is_empty() {
-        let cluster = args.cluster.cluster()?;
+        // Looked for at each step, since waiting would hang on a pipe that is only inherited.
+        refuse_piped_notes()?;
+        let cluster = args.cluster.cluster();
+        refuse_piped_notes()?;
+        let cluster = cluster?;
         write_list(&args, &births, |visit| statuses::current(&cluster, visit))?;
+        refuse_piped_notes()?;
         return Ok(rejected.finish());
     }
     let classifier = args.classifier.load()?;
@@ -56,6 +66,16 @@ pub fn run(args: Args) -> Result<ExitCode> {
     let ledger = patients::count(&mut notes, &classifier, args.threads, Some(args.as_of))?;
     write_list(&args, &births, |visit| ledger.into_statuses().try_for_each(visit))?;
     Ok(notes.finish())
+}
+
+fn refuse_piped_notes() -> Result<()> {
+    let has_data = rustix::io::ioctl_fionread(io::stdin()).is_ok_and(|bytes| bytes > 0);
+    anyhow::ensure!(
+        !has_data || io::stdin().is_terminal(),
+        "standard input holds data, but with no FILE `screen` reads the status topic; give - as \
+         the FILE to screen piped notes, or add </dev/null to screen the topic"
+    );
+    Ok(())
 }
 
 fn read_birth_dates(args: &Args) -> Result<(BirthDates, Rejected)> {
@@ -95,7 +115,7 @@ fn write_list(
     out.flush()?;
     show_on_terminal(&summary);
     if !matched && !births.is_empty() {
-        eprintln!("No id in --birth-dates matches a patient; check for lost leading zeros.");
+        notice!("No id in --birth-dates matches a patient; check for lost leading zeros.");
     }
     Ok(())
 }

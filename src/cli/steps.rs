@@ -28,7 +28,7 @@ pub fn show(task: String) -> impl Fn(usize, usize) + Sync {
             && last.elapsed() >= LOG_INTERVAL
         {
             *last = Instant::now();
-            eprintln!("{}: {done} of {total}", bar.message());
+            notice!("{}: {done} of {total}", bar.message());
         }
     }
 }

@@ -49,7 +49,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let shipped = args.training.load(args.quit_months)?;
     let cases = read_cases(&args.training.sheet(), files, args.training.input.options())?.cases;
     if cases.iter().any(|case| case.note.patient_id.expose().is_empty()) {
-        eprintln!(
+        notice!(
             "Rows with no patient_id count as one patient each, so a name in {FEWEST_PATIENTS} or \
              more of them can enter the model."
         );

@@ -24,12 +24,12 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     })?;
     let patients = HumanCount(report.patients);
     if report.differences == 0 {
-        eprintln!("All {patients} patients have the status that the ledger gives.");
+        notice!("All {patients} patients have the status that the ledger gives.");
         return Ok(ExitCode::SUCCESS);
     }
-    eprintln!(
+    notice!(
         "error: {} of {patients} patients differ from the ledger; \
-         docs/runbook.md says how to repair the status topic",
+         stop the service, and run `smokestream repair`",
         HumanCount(report.differences)
     );
     Ok(ExitCode::from(PROBLEMS_FOUND))

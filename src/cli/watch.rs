@@ -27,11 +27,12 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let topic = &cluster.topics.patient_status;
     let follower = Follower::new(&cluster, topic, args.from_beginning)?;
     let stop = signals::stop_flag()?;
-    eprintln!("Watching {topic}. Ctrl-C ends.");
+    notice!("Watching {topic}. Ctrl-C ends.");
     let (mut out, is_readable) = (io::stdout().lock(), args.view.is_readable());
     while !stop.load(Ordering::Relaxed) {
         let Some(message) = follower.poll(Duration::from_millis(100))? else { continue };
-        let Some(status) = statuses::parse(&message)? else { continue };
+        let parsed = statuses::parse(&message).inspect_err(|stray| tracing::warn!("{stray}"));
+        let Ok(Some(status)) = parsed else { continue };
         if is_readable {
             let patient = readable::id(status.patient_id.expose());
             writeln!(out, "{patient:<12} {}", readable::status(status.previous_status, &status))?;

@@ -22,24 +22,9 @@ impl LabelledNote {
         }
         Self { label: classifier.label(&note).document, previous_patient: note.previous_patient_id }
     }
-}
 
-#[derive(Default)]
-pub struct Count {
-    pub ledger: Ledger,
-    /// None until there is a note.
-    has_a_date: Option<bool>,
-}
-
-impl Count {
-    /// Where no version tells two notes apart, the one added later stands.
-    pub fn add(&mut self, entry: LabelledNote) {
-        self.has_a_date = self.has_a_date.max(Some(entry.label.date.is_some()));
-        self.ledger.add(entry.label, entry.previous_patient.as_ref());
-    }
-
-    /// There are notes, and none has a date.
-    pub fn lacks_dates(&self) -> bool {
-        self.has_a_date == Some(false)
+    /// Where no version tells two notes apart, the one counted later stands.
+    pub fn count(self, ledger: &mut Ledger) {
+        ledger.add(self.label, self.previous_patient.as_ref());
     }
 }

@@ -4,6 +4,6 @@ mod count;
 mod screening;
 mod summary;
 
-pub use count::{Count, LabelledNote};
+pub use count::LabelledNote;
 pub use screening::{Eligibility, Fact, Screening, screen};
 pub use summary::{CohortSummary, ScreeningSummary};

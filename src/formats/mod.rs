@@ -11,11 +11,11 @@ pub mod write;
 
 pub use birth_dates::BirthDates;
 pub use date::{DateFormat, parse_date};
-pub use decode::{Column, Decoder, Layout, Mapping, Needs};
+pub use decode::{Column, Decoder, Doubt, Layout, Mapping, Needs};
 pub use parallel::map_in_order;
 pub use read::{
-    BadRow, InputFormat, OpenError, PathPattern, Place, Progress, ReadOptions, Reader, Row,
-    fingerprint,
+    BadRow, Fingerprint, InputFormat, OpenError, PathPattern, Place, Progress, ReadOptions, Reader,
+    Row,
 };
 pub use rejection::Rejection;
 

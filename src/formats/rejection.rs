@@ -46,6 +46,12 @@ pub enum Rejection {
         MAX_RECORD_BYTES >> 20
     )]
     RecordTooLong,
+    #[error(
+        "the rows from here to {last_row} are left out, since one of their pages unpacks to over \
+         {} MiB; look for a huge cell, or write the file with smaller pages",
+        MAX_RECORD_BYTES >> 20
+    )]
+    PageTooLarge { last_row: u64 },
     #[error("a FHIR resource that holds no note; send DocumentReference resources")]
     OtherResource,
     #[error("not a valid FHIR R4 DocumentReference; {0}")]
@@ -85,7 +91,7 @@ impl Rejection {
             Self::NotAnId(_) | Self::RoundedId(_) | Self::PathMismatch => "invalid_id",
             Self::InvalidDate | Self::DateAgainstFormat => "invalid_date",
             Self::AmbiguousDate | Self::NumericDate => "ambiguous_date",
-            Self::TextTooLong | Self::RecordTooLong => "too_long",
+            Self::TextTooLong | Self::RecordTooLong | Self::PageTooLarge { .. } => "too_long",
             Self::OtherResource => "not_a_note",
             Self::InvalidFhir(_) => "invalid_fhir",
             Self::UnreadableAttachment(_) => "unreadable_attachment",

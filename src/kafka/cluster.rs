@@ -6,11 +6,20 @@ use anyhow::{Context, Result, bail};
 use rdkafka::{
     consumer::{BaseConsumer, Consumer},
     error::{KafkaError, RDKafkaErrorCode},
+    metadata::{Metadata, MetadataTopic},
 };
 
-use super::connection::Connection;
+use super::{
+    connection::{Alarm, Connection},
+    topic_id,
+};
+use crate::ledger::TopicId;
 
 pub(super) const REQUEST_TIMEOUT: Duration = Duration::from_secs(10);
+
+/// librdkafka unpacks all of a fetch at once, and zstd can shrink a note several thousand times.
+const NOTES_FETCH_BYTES: &str = "32768";
+const OWN_FETCH_BYTES: &str = "1048576";
 
 pub struct Topics {
     pub notes: String,
@@ -22,11 +31,18 @@ pub struct Topics {
     pub observations: String,
 }
 
+/// A topic as it is now.
+#[derive(Clone, Copy)]
+pub struct Description {
+    pub id: Option<TopicId>,
+    pub partitions: i32,
+}
+
 pub struct Cluster {
     pub topics: Topics,
     pub(super) connection: Connection,
     prefix: String,
-    client: BaseConsumer,
+    client: BaseConsumer<Alarm>,
 }
 
 impl Cluster {
@@ -43,8 +59,8 @@ impl Cluster {
         };
         // A committed reader is told that a topic ends at its first open transaction, which hides
         // what was committed after it. This client reads no records.
-        let client =
-            connection.consumer(&[]).set("isolation.level", "read_uncommitted").create()?;
+        let client = (connection.consumer(&[]).set("isolation.level", "read_uncommitted"))
+            .create_with_context(connection.alarm())?;
         Ok(Self { topics, connection, prefix: prefix.to_owned(), client })
     }
 
@@ -59,27 +75,59 @@ impl Cluster {
             .with_context(|| format!("{} gave no cluster id", self.connection.brokers()))
     }
 
-    pub(super) fn broker_count(&self) -> Result<usize> {
-        Ok(self
-            .client()
-            .fetch_metadata(Some(&self.topics.ledger), REQUEST_TIMEOUT)?
-            .brokers()
-            .len())
+    /// The value of `fetch.max.bytes` for a reader of the topic.
+    pub(super) fn fetch_bytes(&self, topic: &str) -> &'static str {
+        if topic == self.topics.notes { NOTES_FETCH_BYTES } else { OWN_FETCH_BYTES }
+    }
+
+    /// The live brokers, and the topic's partitions if it exists.
+    pub(super) fn metadata(&self, topic: &str) -> Result<Metadata> {
+        let metadata = self.client().fetch_metadata(Some(topic), REQUEST_TIMEOUT);
+        let checked = metadata.and_then(|metadata| {
+            let error = metadata.topics().first().and_then(MetadataTopic::error);
+            match error.map(RDKafkaErrorCode::from) {
+                None
+                | Some(
+                    RDKafkaErrorCode::UnknownTopicOrPartition
+                    | RDKafkaErrorCode::LeaderNotAvailable,
+                ) => Ok(metadata),
+                Some(code) => Err(KafkaError::MetadataFetch(code)),
+            }
+        });
+        checked.with_context(|| {
+            format!("looking up the topic {topic} on {}", self.connection.brokers())
+        })
     }
 
     /// None if there is no such topic.
     pub fn partition_count(&self, topic: &str) -> Result<Option<i32>> {
-        let looking = || format!("looking up the topic {topic} on {}", self.connection.brokers());
-        let metadata = self.client().fetch_metadata(Some(topic), REQUEST_TIMEOUT);
-        let metadata = metadata.with_context(looking)?;
-        let Some(found) = metadata.topics().first() else { return Ok(None) };
-        match found.error().map(RDKafkaErrorCode::from) {
-            None => Ok(Some(found.partitions().len() as i32)),
-            Some(
-                RDKafkaErrorCode::UnknownTopicOrPartition | RDKafkaErrorCode::LeaderNotAvailable,
-            ) => Ok(None),
-            Some(code) => Err(KafkaError::MetadataFetch(code)).with_context(looking),
-        }
+        Ok(partition_count(&self.metadata(topic)?))
+    }
+
+    /// None if there is no such topic.
+    pub fn describe(&self, topic: &str) -> Result<Option<Description>> {
+        let metadata = self.metadata(topic)?;
+        let Some(partitions) = partition_count(&metadata) else { return Ok(None) };
+        // The broker that has just answered is surely up.
+        let broker = Some(metadata.orig_broker_id()).filter(|&id| id >= 0);
+        let id = topic_id::fetch(self.client().client(), broker, topic, REQUEST_TIMEOUT)
+            .with_context(|| format!("asking for the id of the topic {topic}"))?;
+        Ok(Some(Description { id, partitions }))
+    }
+
+    /// Fails, for now, if there is no such topic.
+    pub fn topic_id(&self, topic: &str) -> Result<Option<TopicId>> {
+        let missing = KafkaError::MetadataFetch(RDKafkaErrorCode::UnknownTopicOrPartition);
+        let found = self.describe(topic)?.ok_or(missing);
+        Ok(found.with_context(|| format!("looking up the topic {topic}"))?.id)
+    }
+
+    /// Whether some instance is in one of the deployment's groups.
+    pub fn has_members(&self, group: &str) -> Result<bool> {
+        let name = self.name(group);
+        let found = (self.client().fetch_group_list(Some(&name), REQUEST_TIMEOUT))
+            .with_context(|| format!("looking up the group {name}"))?;
+        Ok(found.groups().iter().any(|group| !matches!(group.state(), "Empty" | "Dead")))
     }
 
     pub fn existing_partition_count(&self, topic: &str) -> Result<i32> {
@@ -103,10 +151,15 @@ impl Cluster {
     }
 
     /// Nothing else polls this client, so its log events would pile up.
-    fn client(&self) -> &BaseConsumer {
+    fn client(&self) -> &BaseConsumer<Alarm> {
         while self.client.poll(Duration::ZERO).is_some() {}
         &self.client
     }
+}
+
+fn partition_count(metadata: &Metadata) -> Option<i32> {
+    let topic = metadata.topics().first().filter(|topic| topic.error().is_none())?;
+    Some(topic.partitions().len() as i32)
 }
 
 /// The partition that a Java client would choose for the key.

@@ -38,18 +38,33 @@ pub fn with_advice(error: anyhow::Error) -> anyhow::Error {
         Some(Code::InvalidSessionTimeout) => {
             error.context("the brokers want another session timeout; set -X session.timeout.ms")
         }
+        Some(Code::InvalidTransactionTimeout) => {
+            error.context("the brokers want a shorter timeout; set -X transaction.timeout.ms")
+        }
+        _ if is_wrong_property(&error) => {
+            error.context("the Kafka properties conflict; change or remove the one named here")
+        }
         _ => error,
     }
 }
 
+/// librdkafka or the brokers refuse the properties, and would again after a restart.
+pub fn is_wrong_property(error: &anyhow::Error) -> bool {
+    error.downcast_ref().is_some_and(refuses_a_property)
+}
+
+fn refuses_a_property(error: &KafkaError) -> bool {
+    matches!(error, KafkaError::ClientConfig(..) | KafkaError::ClientCreation(_))
+        || matches!(
+            error.rdkafka_error_code(),
+            Some(Code::InvalidSessionTimeout | Code::InvalidTransactionTimeout)
+        )
+}
+
 pub(super) fn passes(error: &KafkaError) -> bool {
-    let misconfigured = matches!(
-        error,
-        KafkaError::ClientConfig(..)
-            | KafkaError::ClientCreation(_)
-            | KafkaError::MessageConsumptionFatal(_)
-    );
-    !misconfigured && !error.rdkafka_error_code().is_some_and(needs_an_operator)
+    !(refuses_a_property(error)
+        || matches!(error, KafkaError::MessageConsumptionFatal(_))
+        || error.rdkafka_error_code().is_some_and(needs_an_operator))
 }
 
 fn is_denial(code: Code) -> bool {
@@ -67,8 +82,6 @@ fn needs_an_operator(code: Code) -> bool {
         || matches!(
             code,
             Code::SaslAuthenticationFailed
-            | Code::InvalidSessionTimeout
-            | Code::InvalidTransactionTimeout
             | Code::InconsistentGroupProtocol
             | Code::MessageSizeTooLarge
             | Code::MessageBatchTooLarge

@@ -5,10 +5,10 @@ use std::{collections::BTreeMap, sync::Arc, time::Duration};
 use anyhow::{Context, Result};
 use rdkafka::{
     Offset, TopicPartitionList,
-    consumer::{BaseConsumer, Consumer, ConsumerContext, ConsumerGroupMetadata},
+    consumer::{BaseConsumer, CommitMode, Consumer, ConsumerContext, ConsumerGroupMetadata},
 };
 
-use super::Cluster;
+use super::{Cluster, connection::Alarm};
 
 /// Kafka aborts a dead producer's transaction well within this.
 const SETTLE_TIMEOUT: Duration = Duration::from_secs(60);
@@ -23,6 +23,7 @@ pub struct Bookmark {
 pub type Bookmarks = BTreeMap<i32, Bookmark>;
 
 /// Bookmarks to commit in a transaction, with the proof of membership that the broker checks.
+#[derive(Clone)]
 pub struct GroupCommit {
     pub(super) offsets: TopicPartitionList,
     pub(super) membership: Arc<ConsumerGroupMetadata>,
@@ -48,14 +49,24 @@ impl GroupCommit {
 
 /// A group's offsets in one topic, seen without joining the group.
 pub struct Group {
-    consumer: BaseConsumer,
+    consumer: BaseConsumer<Alarm>,
     topic: String,
 }
 
 impl Group {
     pub fn new(cluster: &Cluster, name: &str, topic: &str) -> Result<Self> {
-        let consumer =
-            cluster.connection.consumer(&[("group.id", &cluster.name(name))]).create()?;
+        Self::connect(cluster, name, topic, "read_committed")
+    }
+
+    /// Does not wait for open transactions, one of which may be the caller's own from before a crash.
+    pub fn without_waiting(cluster: &Cluster, name: &str, topic: &str) -> Result<Self> {
+        Self::connect(cluster, name, topic, "read_uncommitted")
+    }
+
+    fn connect(cluster: &Cluster, name: &str, topic: &str, isolation: &str) -> Result<Self> {
+        let consumer = (cluster.connection.consumer(&[("group.id", &cluster.name(name))]))
+            .set("isolation.level", isolation)
+            .create_with_context(cluster.connection.alarm())?;
         Ok(Self { consumer, topic: topic.to_owned() })
     }
 
@@ -63,16 +74,10 @@ impl Group {
         fetch_bookmarks(&self.consumer, &self.topic, partitions, SETTLE_TIMEOUT)
     }
 
-    /// Does not wait for open transactions, one of which may be the caller's own from before a crash.
-    pub fn has_no_offsets(
-        cluster: &Cluster,
-        name: &str,
-        topic: &str,
-        partitions: impl IntoIterator<Item = i32>,
-    ) -> Result<bool> {
-        let mut config = cluster.connection.consumer(&[("group.id", &cluster.name(name))]);
-        let consumer: BaseConsumer = config.set("isolation.level", "read_uncommitted").create()?;
-        Ok(fetch_bookmarks(&consumer, topic, partitions, SETTLE_TIMEOUT)?.is_empty())
+    /// Commits at once and outside any transaction, for a group that has no members.
+    pub fn store(&self, bookmarks: &Bookmarks) -> Result<()> {
+        (self.consumer.commit(&self.commit(bookmarks)?.offsets, CommitMode::Sync))
+            .with_context(|| format!("committing offsets of {}", self.topic))
     }
 
     /// For a group that has no members.

@@ -4,20 +4,19 @@ use std::{
     cell::{Cell, RefCell},
     collections::BTreeMap,
     mem,
-    sync::Mutex,
     time::{Duration, Instant},
 };
 
 use anyhow::{Context, Result};
 use rdkafka::{
-    ClientContext, Offset, Statistics,
-    consumer::{BaseConsumer, Consumer, ConsumerContext},
+    Offset,
+    consumer::{BaseConsumer, Consumer},
     error::{KafkaError, RDKafkaErrorCode},
 };
 
 use super::{
-    Bookmark, Cluster, GroupCommit, Membership, Message, failure, group::partition_list,
-    reader::starting_at,
+    Bookmark, Cluster, GroupCommit, Lag, Membership, Message, failure, group::partition_list,
+    lag::Ends, reader::starting_at,
 };
 
 const BATCH_MESSAGES: usize = 10_000;
@@ -39,12 +38,16 @@ struct Progress {
     next: i64,
     /// The group has not been told of `next`.
     uncommitted: bool,
+    /// When `next` last moved, or had nowhere to go.
+    moved: Instant,
+    /// The start of the last poll that left nothing to read.
+    drained: Option<Instant>,
 }
 
 impl Progress {
     fn advance(&mut self, next: i64) {
         if next > self.next {
-            *self = Self { next, uncommitted: true };
+            *self = Self { next, uncommitted: true, moved: Instant::now(), ..*self };
         }
     }
 }
@@ -53,6 +56,8 @@ impl Progress {
 pub struct Batch<'a> {
     pub messages: Vec<Message<'a>>,
     pub next: BTreeMap<i32, i64>,
+    /// When each partition was last seen to hold none of the messages.
+    pub drained: BTreeMap<i32, Instant>,
     owner: &'a Membership,
 }
 
@@ -64,19 +69,22 @@ impl Intake {
                 ("auto.offset.reset", "error"),
                 ("fetch.wait.max.ms", "100"),
                 ("fetch.queue.backoff.ms", "10"),
-                ("fetch.max.bytes", "16777216"),
+                ("fetch.max.bytes", cluster.fetch_bytes(topic)),
                 ("queued.max.messages.kbytes", "32768"),
-                ("topic.metadata.refresh.interval.ms", "30000"),
-                ("statistics.interval.ms", "2000"),
+                ("queued.min.messages", "20000"),
+                ("topic.metadata.refresh.interval.ms", "3000"),
+                ("statistics.interval.ms", "1000"),
             ])
-            .create_with_context(Ends::default())?;
+            .create_with_context(Ends::new(cluster.connection.alarm()))?;
         let last_batch = Cell::new(Instant::now());
         Ok(Self { consumer, topic: topic.to_owned(), reading: RefCell::default(), last_batch })
     }
 
     pub fn start(&mut self, partition: i32, offset: i64) -> Result<()> {
         self.consumer.incremental_assign(&starting_at(&self.topic, [(partition, offset)])?)?;
-        self.reading.get_mut().insert(partition, Progress { next: offset, uncommitted: true });
+        let progress =
+            Progress { next: offset, uncommitted: true, moved: Instant::now(), drained: None };
+        self.reading.get_mut().insert(partition, progress);
         Ok(())
     }
 
@@ -92,18 +100,19 @@ impl Intake {
         self.reading.borrow().keys().copied().collect()
     }
 
-    /// How many offsets each partition being read is behind.
-    pub fn lags(&self) -> Vec<(i32, i64)> {
-        let ends = self.consumer.context().0.lock().expect("never held across a panic");
-        self.reading
-            .borrow()
-            .iter()
-            .filter_map(|(p, at)| Some((*p, ends.get(p)? - at.next)))
-            .collect()
+    /// Of each partition being read.
+    pub fn lags(&self) -> Vec<Lag> {
+        let lag = |(&partition, progress): (&i32, &Progress)| {
+            let offsets = self.consumer.context().of(partition)? - progress.next;
+            let stalled_for = if offsets > 0 { progress.moved.elapsed() } else { Duration::ZERO };
+            Some(Lag { partition, offsets, stalled_for })
+        };
+        self.reading.borrow().iter().filter_map(lag).collect()
     }
 
     /// The next batch. Unless it is committed, every partition must be stopped and started again.
     pub fn poll<'a>(&'a self, owner: &'a Membership, wait: Duration) -> Result<Batch<'a>> {
+        let started = Instant::now();
         let mut messages = self.collect(wait)?;
         let mut reading = self.reading.borrow_mut();
         messages.retain(|message| {
@@ -125,7 +134,14 @@ impl Intake {
                 }
             }
         }
-        Ok(Batch { messages, next, owner })
+        let mut drained = BTreeMap::new();
+        for (&partition, progress) in reading.iter_mut() {
+            drained.extend(progress.drained.map(|time| (partition, time)));
+            if self.consumer.context().of(partition).is_some_and(|end| end <= progress.next) {
+                (progress.moved, progress.drained) = (started, Some(started));
+            }
+        }
+        Ok(Batch { messages, next, drained, owner })
     }
 
     fn collect(&self, wait: Duration) -> Result<Vec<Message<'_>>> {
@@ -169,17 +185,3 @@ impl Batch<'_> {
         self.owner.commit(&self.next.iter().map(bookmark).collect())
     }
 }
-
-/// Where each partition's committed records ended at the last fetch.
-#[derive(Default)]
-struct Ends(Mutex<BTreeMap<i32, i64>>);
-
-impl ClientContext for Ends {
-    fn stats(&self, statistics: Statistics) {
-        let partitions = statistics.topics.values().flat_map(|topic| topic.partitions.values());
-        let ends = partitions.map(|partition| (partition.partition, partition.ls_offset)).collect();
-        *self.0.lock().expect("never held across a panic") = ends;
-    }
-}
-
-impl ConsumerContext for Ends {}

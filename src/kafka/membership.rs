@@ -17,7 +17,7 @@ use rdkafka::{
     types::RDKafkaRespErr,
 };
 
-use super::{Bookmarks, Cluster, GroupCommit, failure, group::fetch_bookmarks};
+use super::{Bookmarks, Cluster, GroupCommit, connection::Alarm, failure, group::fetch_bookmarks};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Change {
@@ -42,9 +42,10 @@ impl Membership {
                 // A crashed instance keeps its partitions for this long.
                 ("session.timeout.ms", "8000"),
                 ("heartbeat.interval.ms", "1000"),
-                ("topic.metadata.refresh.interval.ms", "30000"),
+                // Added partitions are found this soon.
+                ("topic.metadata.refresh.interval.ms", "3000"),
             ])
-            .create_with_context(Listener::default())?;
+            .create_with_context(Listener(Mutex::default(), cluster.connection.alarm()))?;
         consumer.subscribe(&[topic])?;
         Ok(Self { consumer, topic: topic.to_owned() })
     }
@@ -89,8 +90,7 @@ struct Heard {
     proof: Option<Arc<ConsumerGroupMetadata>>,
 }
 
-#[derive(Default)]
-struct Listener(Mutex<Heard>);
+struct Listener(Mutex<Heard>, Alarm);
 
 impl Listener {
     fn heard(&self) -> MutexGuard<'_, Heard> {
@@ -98,7 +98,11 @@ impl Listener {
     }
 }
 
-impl ClientContext for Listener {}
+impl ClientContext for Listener {
+    fn error(&self, error: KafkaError, reason: &str) {
+        self.1.error(error, reason);
+    }
+}
 
 impl ConsumerContext for Listener {
     fn rebalance(

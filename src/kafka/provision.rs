@@ -7,13 +7,16 @@ use std::{
 
 use anyhow::{Context, Result, bail, ensure};
 use rdkafka::{
-    admin::{AdminClient, AdminOptions, NewTopic, ResourceSpecifier, TopicReplication},
-    client::DefaultClientContext,
+    admin::{NewTopic, ResourceSpecifier, TopicReplication},
     error::RDKafkaErrorCode,
 };
-use tokio::runtime::Runtime;
 
-use super::{Cluster, cluster::REQUEST_TIMEOUT};
+use super::{
+    Cluster,
+    admin::Admin,
+    cluster::REQUEST_TIMEOUT,
+    durability::{Durability, ENOUGH_REPLICAS},
+};
 
 /// Thirty days: long enough for an aggregator that is down over a holiday.
 const RETENTION_MS: &str = "2592000000";
@@ -22,7 +25,7 @@ const RETENTION_MS: &str = "2592000000";
 #[derive(Clone, Copy, Debug)]
 pub struct Provision {
     pub partitions: i32,
-    /// Three unless told, or as many as there are brokers.
+    /// As many as the cluster can hold unless told, up to three or its own default.
     pub replication_factor: Option<i32>,
     pub observations: bool,
 }
@@ -56,82 +59,109 @@ impl Provision {
             topics.notes
         );
         let admin = Admin::connect(cluster)?;
+        let durability = Durability::of(cluster, &admin)?;
         let mut missing = Vec::new();
         for topic in &wanted {
             match cluster.partition_count(topic.name)? {
-                Some(_) => admin.check_cleanup(topic)?,
+                Some(_) => check_cleanup(&admin, topic)?,
                 None => missing.push(topic),
             }
         }
-        if missing.is_empty() {
-            return Ok(());
+        if let Some(first) = missing.first() {
+            let replicas = match self.replication_factor {
+                Some(replicas) => replicas,
+                None => most_replicas(&admin, first.name, durability)?,
+            };
+            create(&admin, &missing, replicas, durability.in_sync(replicas))?;
+            missing.iter().try_for_each(|topic| wait_until_served(cluster, topic.name))?;
         }
-        let copies = self.replication_factor.unwrap_or(cluster.broker_count()?.min(3) as i32);
-        admin.create(&missing, copies)?;
-        missing.iter().try_for_each(|topic| wait_until_served(cluster, topic.name))
+        [&topics.ledger, &topics.document_labels, &topics.patient_status]
+            .into_iter()
+            .try_for_each(|topic| warn_if_weak(cluster, &admin, topic, durability))
     }
 }
 
-struct Admin {
-    client: AdminClient<DefaultClientContext>,
-    options: AdminOptions,
-    runtime: Runtime,
+fn most_replicas(admin: &Admin, missing_topic: &str, known: Durability) -> Result<i32> {
+    ensure!(
+        admin.can_place(missing_topic, -1)?,
+        "the cluster has fewer brokers than its default.replication.factor; start the others, or \
+         give --replication-factor"
+    );
+    for replicas in (known.replicas + 1..=ENOUGH_REPLICAS).rev() {
+        if admin.can_place(missing_topic, replicas)? {
+            return Ok(replicas);
+        }
+    }
+    Ok(known.replicas)
 }
 
-impl Admin {
-    fn connect(cluster: &Cluster) -> Result<Self> {
-        Ok(Self {
-            client: cluster.connection.admin().create()?,
-            options: AdminOptions::new().request_timeout(Some(3 * REQUEST_TIMEOUT)),
-            runtime: tokio::runtime::Builder::new_current_thread().build()?,
-        })
-    }
-
-    fn create(&self, topics: &[&Wanted], copies: i32) -> Result<()> {
-        let requests = Vec::from_iter(topics.iter().map(|topic| {
-            let new = NewTopic::new(topic.name, topic.partitions, TopicReplication::Fixed(copies))
+fn create(admin: &Admin, topics: &[&Wanted], replicas: i32, in_sync: Option<i32>) -> Result<()> {
+    let in_sync = in_sync.map(|count| count.to_string());
+    let requests = Vec::from_iter(topics.iter().map(|topic| {
+        let mut new =
+            NewTopic::new(topic.name, topic.partitions, TopicReplication::Fixed(replicas))
                 .set("cleanup.policy", topic.cleanup)
-                .set("min.insync.replicas", if copies >= 3 { "2" } else { "1" });
-            if topic.cleanup == "delete" { new.set("retention.ms", RETENTION_MS) } else { new }
-        }));
-        let created = self.runtime.block_on(self.client.create_topics(&requests, &self.options));
-        for outcome in created.context("creating the output topics")? {
-            match outcome {
-                Ok(topic) => tracing::info!(topic, copies, "created a topic"),
-                // Another instance started at the same moment.
-                Err((_, RDKafkaErrorCode::TopicAlreadyExists)) => {}
-                Err((topic, code)) => {
-                    let needed = topics.iter().map(|Wanted { name, cleanup, partitions }| {
-                        format!("\n  {name}: cleanup.policy={cleanup}, {partitions} partitions")
-                    });
-                    bail!(
-                        "could not create the topic {topic} with {copies} replicas: {code}; \
-                         check --replication-factor and the ACLs, or have an administrator create:{}",
-                        String::from_iter(needed)
-                    )
-                }
+                .set("unclean.leader.election.enable", "false");
+        new.config.extend(in_sync.as_deref().map(|count| ("min.insync.replicas", count)));
+        if topic.cleanup == "delete" { new.set("retention.ms", RETENTION_MS) } else { new }
+    }));
+    for outcome in admin.create(&requests)? {
+        match outcome {
+            Ok(topic) => tracing::info!(topic, replicas, "created a topic"),
+            // Another instance started at the same moment.
+            Err((_, RDKafkaErrorCode::TopicAlreadyExists)) => {}
+            Err((topic, code)) => {
+                let needed = topics.iter().map(|Wanted { name, cleanup, partitions }| {
+                    format!("\n  {name}: cleanup.policy={cleanup}, {partitions} partitions")
+                });
+                bail!(
+                    "could not create the topic {topic} with {replicas} replicas: {code}; check \
+                     that every broker is up, --replication-factor and the ACLs, or have an \
+                     administrator create:{}",
+                    String::from_iter(needed)
+                )
             }
         }
-        Ok(())
     }
+    Ok(())
+}
 
-    fn check_cleanup(&self, Wanted { name, cleanup, .. }: &Wanted) -> Result<()> {
-        let topic = [ResourceSpecifier::Topic(name)];
-        let request = self.client.describe_configs(&topic, &self.options);
-        let described = self.runtime.block_on(request)?;
-        let policy =
-            described.iter().flatten().find_map(|t| t.get("cleanup.policy")?.value.clone());
-        let policy = policy.with_context(|| {
-            format!("cannot read the cleanup policy of {name}; grant the DescribeConfigs ACL on it")
-        })?;
-        ensure!(
-            policy == *cleanup,
-            "the topic {name} has cleanup.policy={policy}, under which Kafka would discard records \
-             that are still needed; set it to {cleanup}: kafka-configs.sh --alter --topic {name} \
-             --add-config cleanup.policy={cleanup}"
+fn check_cleanup(admin: &Admin, Wanted { name, cleanup, .. }: &Wanted) -> Result<()> {
+    let policy = admin.properties(ResourceSpecifier::Topic(name))?.get("cleanup.policy");
+    let policy: String = policy.with_context(|| {
+        format!("cannot read the cleanup policy of {name}; grant the DescribeConfigs ACL on it")
+    })?;
+    ensure!(
+        policy == *cleanup,
+        "the topic {name} has cleanup.policy={policy}, under which Kafka would discard records \
+         that are still needed; set it to {cleanup}: kafka-configs.sh --alter --topic {name} \
+         --add-config cleanup.policy={cleanup}"
+    );
+    Ok(())
+}
+
+/// Only warns, since stopping would make what the topic holds no safer.
+fn warn_if_weak(
+    cluster: &Cluster,
+    admin: &Admin,
+    topic: &str,
+    durability: Durability,
+) -> Result<()> {
+    let metadata = cluster.metadata(topic)?;
+    let partitions = metadata.topics().iter().flat_map(|topic| topic.partitions());
+    let Some(replicas) = partitions.map(|partition| partition.replicas().len()).min() else {
+        return Ok(());
+    };
+    let properties = admin.properties(ResourceSpecifier::Topic(topic))?;
+    let weaknesses = durability.weaknesses(replicas as i32, &properties);
+    if !weaknesses.is_empty() {
+        tracing::warn!(
+            "the topic {topic} is weaker than this cluster can hold, and may lose committed \
+             records with a broker: {}",
+            weaknesses.join("; ")
         );
-        Ok(())
     }
+    Ok(())
 }
 
 /// Brokers learn of a new topic a moment after the controller has made it.

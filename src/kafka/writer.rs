@@ -3,7 +3,7 @@
 use std::{
     collections::BTreeMap,
     mem,
-    sync::{Mutex, MutexGuard},
+    sync::{Mutex, MutexGuard, mpsc},
     thread,
     time::{Duration, Instant},
 };
@@ -16,7 +16,7 @@ use rdkafka::{
     producer::{BaseRecord, DeliveryResult, Producer, ProducerContext, ThreadedProducer},
 };
 
-use super::{Cluster, GroupCommit};
+use super::{Cluster, GroupCommit, connection::Alarm};
 
 /// A transaction left open by a dead instance holds up every reader for this long.
 const USUAL_TIMEOUT: Duration = Duration::from_secs(10);
@@ -42,6 +42,7 @@ pub type Landed = BTreeMap<i32, i64>;
 
 pub struct Writer {
     config: ClientConfig,
+    alarm: Alarm,
     usual_timeout: Duration,
     session: Option<(ThreadedProducer<Receipts>, Duration)>,
 }
@@ -58,7 +59,8 @@ impl Writer {
             ("queue.buffering.max.kbytes", "65536"),
         ]);
         let millis = config.create_native_config()?.get("transaction.timeout.ms")?.parse()?;
-        Ok(Self { config, usual_timeout: Duration::from_millis(millis), session: None })
+        let (alarm, usual_timeout) = (cluster.connection.alarm(), Duration::from_millis(millis));
+        Ok(Self { config, alarm, usual_timeout, session: None })
     }
 
     /// Makes the outcome of the last transaction under this name final, whoever began it.
@@ -88,7 +90,7 @@ impl Writer {
         self.session = None;
         let producer: ThreadedProducer<_> = (self.config.clone())
             .set("transaction.timeout.ms", timeout.as_millis().to_string())
-            .create_with_context(Receipts::default())?;
+            .create_with_context(Receipts(Mutex::default(), self.alarm.clone()))?;
         producer.init_transactions(USUAL_TIMEOUT).context("registering for transactions")?;
         self.session = Some((producer, timeout));
         Ok(())
@@ -134,8 +136,16 @@ impl Transaction<'_> {
 
     /// The broker refuses offsets from a member that the group has since replaced.
     pub fn send_offsets(&self, commit: &GroupCommit) -> Result<()> {
-        self.producer
-            .send_offsets_to_transaction(&commit.offsets, &commit.membership, self.time_left())
+        // If the group's coordinator dies, librdkafka's call can ignore its timeout and hang (its
+        // issues 5456 and 5511). Such a call is left behind, and the next producer fences its own.
+        let (producer, commit, timeout) = (self.producer.clone(), commit.clone(), self.time_left());
+        let (answer, answered) = mpsc::channel();
+        thread::Builder::new().name("offsets".to_owned()).spawn(move || {
+            let GroupCommit { offsets, membership } = commit;
+            _ = answer.send(producer.send_offsets_to_transaction(&offsets, &membership, timeout));
+        })?;
+        let timed_out = Err(KafkaError::ConsumerCommit(RDKafkaErrorCode::OperationTimedOut));
+        (answered.recv_timeout(timeout).unwrap_or(timed_out))
             .map_err(|error| self.cause(error))
             .context("adding the input offsets to a transaction")
     }
@@ -171,8 +181,7 @@ impl Drop for Transaction<'_> {
     }
 }
 
-#[derive(Default)]
-struct Receipts(Mutex<Delivered>);
+struct Receipts(Mutex<Delivered>, Alarm);
 
 #[derive(Default)]
 struct Delivered {
@@ -186,7 +195,11 @@ impl Receipts {
     }
 }
 
-impl ClientContext for Receipts {}
+impl ClientContext for Receipts {
+    fn error(&self, error: KafkaError, reason: &str) {
+        self.1.error(error, reason);
+    }
+}
 
 impl ProducerContext for Receipts {
     type DeliveryOpaque = usize;

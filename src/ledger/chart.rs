@@ -59,6 +59,15 @@ impl Chart {
         Some(self.numbered(content))
     }
 
+    /// The status once more, under a revision above both the last one and `revision`.
+    pub fn publish_above(&mut self, patient_id: &PatientId, revision: u64) -> PatientStatus {
+        self.publish(patient_id);
+        if let Some(published) = &mut self.published {
+            published.revision = published.revision.max(revision) + 1;
+        }
+        self.status(patient_id)
+    }
+
     fn numbered(&self, content: PatientStatus) -> PatientStatus {
         PatientStatus {
             revision: self.published.map_or(0, |last| last.revision),

@@ -14,7 +14,7 @@ pub struct Origin {
     /// made anew, so they compare only within an epoch.
     pub epoch: u64,
     pub offset: i64,
-    /// Orders messages of different partitions.
+    /// Orders messages of different partitions. For a row of a file, when its backfill began.
     pub timestamp: i64,
     /// When the replay that labelled the message again began, or 0.
     pub replay: u64,
@@ -22,7 +22,12 @@ pub struct Origin {
 
 impl Origin {
     pub fn of_file_row(epoch: u64, row: i64) -> Self {
-        Self { epoch, offset: row, ..Self::default() }
+        Self { epoch, offset: row, timestamp: epoch as i64, ..Self::default() }
+    }
+
+    /// It came on the notes topic.
+    pub fn is_live(&self) -> bool {
+        self.partition.is_some()
     }
 
     pub(super) fn place(&self) -> (Option<i32>, u64, i64) {

@@ -4,6 +4,7 @@
 
 mod chart;
 mod claim;
+mod cursor;
 mod memory;
 mod pages;
 pub mod record;
@@ -12,6 +13,7 @@ mod summary;
 
 pub use chart::{Chart, Published};
 pub use claim::{Claim, Facts, Kind, Origin, filings};
+pub use cursor::{Cursor, TopicId};
 pub use memory::Ledger;
 pub use pages::{NothingStored, Page, PagePath, PageSource};
 pub use row::Row;

@@ -1,16 +1,18 @@
 //! The records of the ledger topic.
 //!
 //! A key is a JSON array: `[patient, note]` for a row, `[patient]` for the revision last published,
-//! and `[]` for the stamp. A value is the format's number in one byte, and then postcard.
+//! and `[]` for the stamp. A cursor's key is the number of its partition of the notes topic.
+//! A value is one byte, for the first format that could hold it, and then postcard.
 
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
-use super::{Published, Row};
+use super::{Cursor, Published, Row, TopicId};
 use crate::domain::PatientId;
 
-pub const FORMAT: u8 = 1;
+/// Format 2 adds the cursors, and the topics' ids in a stamp.
+pub const FORMAT: u8 = 2;
 
-/// Ends each transaction in a partition of the ledger.
+/// Ends each of the aggregator's transactions in a partition of the ledger.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Stamp {
     /// Drawn at the partition's first commit; tells this ledger from another of the same name.
@@ -31,11 +33,19 @@ impl Stamp {
     }
 }
 
+/// The topics whose offsets and rows a stamp speaks of.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct TopicIds {
+    pub labels: Option<TopicId>,
+    pub ledger: Option<TopicId>,
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub enum Record {
     Row { patient_id: PatientId, note_id: String, row: Row },
     Published { patient_id: PatientId, published: Published },
-    Stamp(Stamp),
+    Stamp(Stamp, TopicIds),
+    Cursor { partition: i32, cursor: Cursor },
 }
 
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
@@ -53,23 +63,39 @@ pub enum Unreadable {
 }
 
 impl Record {
+    pub const STAMP_KEY: &[u8] = b"[]";
+
+    pub fn cursor_key(partition: i32) -> Vec<u8> {
+        partition.to_string().into_bytes()
+    }
+
     pub fn encode(&self) -> (Vec<u8>, Vec<u8>) {
+        let key = |ids: &[&str]| serde_json::to_vec(ids).expect("strings are valid JSON");
         match self {
-            Self::Row { patient_id, note_id, row } => encode(&[patient_id.expose(), note_id], row),
-            Self::Published { patient_id, published } => encode(&[patient_id.expose()], published),
-            Self::Stamp(stamp) => encode(&[], stamp),
+            Self::Row { patient_id, note_id, row } => {
+                (key(&[patient_id.expose(), note_id]), encode(1, row))
+            }
+            Self::Published { patient_id, published } => {
+                (key(&[patient_id.expose()]), encode(1, published))
+            }
+            Self::Stamp(stamp, topics) => (Self::STAMP_KEY.into(), encode(2, &(stamp, topics))),
+            Self::Cursor { partition, cursor } => (Self::cursor_key(*partition), encode(2, cursor)),
         }
     }
 
     pub fn decode(key: &[u8], value: &[u8]) -> Result<Self, Unreadable> {
-        let body = match value {
-            [FORMAT, body @ ..] => body,
+        let (format, body) = match value {
+            [format @ 1..=FORMAT, body @ ..] => (*format, body),
             // Formats stay below the printable characters, with which stray text begins.
             [format, ..] if (FORMAT..b' ').contains(format) => {
                 return Err(Unreadable::Newer(*format));
             }
             _ => return Err(Unreadable::Foreign),
         };
+        if !key.starts_with(b"[") {
+            let partition = serde_json::from_slice(key).map_err(|_| Unreadable::Foreign)?;
+            return Ok(Self::Cursor { partition, cursor: decode(body)? });
+        }
         let ids: Vec<String> = serde_json::from_slice(key).map_err(|_| Unreadable::Foreign)?;
         let mut ids = ids.into_iter();
         Ok(match (ids.next().map(PatientId::from), ids.next()) {
@@ -77,18 +103,16 @@ impl Record {
                 Self::Row { patient_id, note_id, row: decode(body)? }
             }
             (Some(patient_id), None) => Self::Published { patient_id, published: decode(body)? },
-            (None, _) => Self::Stamp(decode(body)?),
+            (None, _) if format == 1 => Self::Stamp(decode(body)?, TopicIds::default()),
+            (None, _) => decode(body).map(|(stamp, topics)| Self::Stamp(stamp, topics))?,
         })
     }
 }
 
-fn encode(ids: &[&str], body: &impl Serialize) -> (Vec<u8>, Vec<u8>) {
+fn encode(format: u8, body: &impl Serialize) -> Vec<u8> {
     let mut value = Vec::with_capacity(64);
-    value.push(FORMAT);
-    (
-        serde_json::to_vec(ids).expect("strings are valid JSON"),
-        postcard::to_extend(body, value).expect("every length is known"),
-    )
+    value.push(format);
+    postcard::to_extend(body, value).expect("every length is known")
 }
 
 fn decode<T: DeserializeOwned>(body: &[u8]) -> Result<T, Unreadable> {

@@ -25,7 +25,15 @@ impl Row {
         // Deletions and moves with no version apply to every version, so they outlive each.
         claims.retain(|c| c.version == top || (c.version.is_none() && c.kind != Kind::Filed));
         claims.sort_by_key(|c| (c.version, c.kind, c.origin.place(), Reverse(c.origin.replay)));
-        claims.dedup_by_key(|c| (c.version, c.kind, c.origin.place()));
+        let message = |c: &Claim| (c.version, c.kind, c.origin.place());
+        claims.dedup_by(|earlier_label, kept| {
+            let is_repeat = message(earlier_label) == message(kept);
+            if is_repeat {
+                // A false timestamp is replaced by an estimate, which no replay may make later.
+                kept.origin.timestamp = kept.origin.timestamp.min(earlier_label.origin.timestamp);
+            }
+            is_repeat
+        });
 
         let mut kept = Vec::new();
         let series = |c: &Claim| (c.version, c.kind, c.origin.partition);
@@ -71,7 +79,18 @@ impl Row {
         newest.filter(|_| !gone)
     }
 
-    /// Files come first, then the topic: by offset within a partition, by time between them.
+    /// Whether `claim`, once merged, is a row of a file that a live message keeps from taking effect.
+    pub fn overrules(&self, claim: &Claim) -> bool {
+        let retracts_live = |other: &Claim| other.origin.is_live() && !other.files_the_note();
+        !claim.origin.is_live()
+            && match self.standing() {
+                Some(standing) => standing.origin.is_live(),
+                None => claim.files_the_note() && self.0.iter().any(retracts_live),
+            }
+    }
+
+    /// By offset within a partition, and by time between them. A file's notes come before all
+    /// messages, but its deletions and moves come when its backfill began.
     fn in_sending_order(&self) -> Vec<&Claim> {
         let time = |claim: &Claim| {
             // Within one millisecond, a correction follows what it corrects.
@@ -80,7 +99,10 @@ impl Row {
                 Kind::MovedIn | Kind::MovedOut => 1,
                 Kind::Deleted => 2,
             };
-            (claim.origin.timestamp, correction)
+            // Format 1 gave the rows of a file no time.
+            let is_timed_correction = correction > 0 && claim.origin.timestamp != 0;
+            (claim.origin.is_live() || is_timed_correction)
+                .then_some((claim.origin.timestamp, correction))
         };
         let mut claims: Vec<&Claim> = self.0.iter().collect();
         claims.sort_by_cached_key(|claim| {
@@ -89,7 +111,7 @@ impl Row {
             let so_far = self.0.iter().filter(|other| {
                 other.origin.partition == partition && other.origin.place() <= place
             });
-            (partition.is_some(), so_far.map(time).max(), place)
+            (so_far.filter_map(time).max(), place)
         });
         claims
     }

@@ -24,7 +24,7 @@ pub enum Role {
 }
 
 impl Role {
-    pub fn as_str(self) -> &'static str {
+    pub const fn as_str(self) -> &'static str {
         match self {
             Self::Labeller => "labeller",
             Self::Aggregator => "aggregator",
@@ -45,6 +45,7 @@ pub struct Metrics {
     commit_seconds: By<Histogram>,
     aborted: By<Counter>,
     lag: ByPartition,
+    stalled: ByPartition,
     restore_remaining: ByPartition,
     restored: Counter,
     ready: Gauge,
@@ -102,6 +103,12 @@ impl Default for Metrics {
                 to,
                 "lag_offsets",
                 "Offsets between the position and the end of each input partition that this instance owns",
+                Family::default(),
+            ),
+            stalled: add(
+                to,
+                "stalled_seconds",
+                "How long an input partition has had offsets waiting with none being read",
                 Family::default(),
             ),
             restore_remaining: add(
@@ -164,8 +171,10 @@ impl Metrics {
         self.statuses_published.get_or_create(&[("status", status.as_str())]).inc_by(statuses);
     }
 
-    pub fn set_lag(&self, role: Role, partition: i32, offsets: i64) {
-        self.lag.get_or_create(&by_partition(role, partition)).set(offsets.max(0));
+    pub fn set_lag(&self, role: Role, partition: i32, offsets: i64, stalled_for: Duration) {
+        let series = by_partition(role, partition);
+        self.lag.get_or_create(&series).set(offsets.max(0));
+        self.stalled.get_or_create(&series).set(stalled_for.as_secs() as i64);
     }
 
     /// `records` more were copied from a ledger partition, and `remaining` offsets are left.
@@ -178,6 +187,7 @@ impl Metrics {
     /// Drops the series of a partition that moved away, which its new owner now reports.
     pub fn released(&self, role: Role, partition: i32) {
         self.lag.remove(&by_partition(role, partition));
+        self.stalled.remove(&by_partition(role, partition));
         self.restore_remaining.remove(&by_partition(role, partition));
     }
 
@@ -208,7 +218,7 @@ mod tests {
     #[test]
     fn a_released_partition_stops_reporting_lag() {
         let metrics = Metrics::default();
-        metrics.set_lag(Role::Labeller, 3, 40);
+        metrics.set_lag(Role::Labeller, 3, 40, Duration::ZERO);
         let series = r#"smokestream_lag_offsets{role="labeller",partition="3"} 40"#;
         assert!(metrics.render().contains(series));
         metrics.released(Role::Labeller, 3);
@@ -218,7 +228,7 @@ mod tests {
     #[test]
     fn the_manual_lists_every_metric_and_the_alerts_use_no_other() {
         let metrics = Metrics::default();
-        metrics.set_lag(Role::Labeller, 0, 0);
+        metrics.set_lag(Role::Labeller, 0, 0, Duration::ZERO);
         metrics.restored(0, 0, 0);
         let page = metrics.render();
         let declared =

@@ -4,17 +4,47 @@ use std::{collections::BTreeMap, ops::ControlFlow};
 
 use anyhow::Result;
 use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
 
 use super::{
     Deployment,
     labels::LabelledNote,
     loader::{Loader, Mark, Rate},
+    losses::Losses,
 };
 use crate::{
     classify::Classifier,
     domain::{Label, Note},
+    formats::Fingerprint,
+    kafka::{Bookmark, Bookmarks, Cluster, Group, patiently},
     ledger::Origin,
 };
+
+/// Backfills in a row with the same settings. What one of an earlier series loaded may since have
+/// been labelled otherwise, so it does not count as loaded.
+#[derive(Serialize, Deserialize)]
+struct Series {
+    settings: u64,
+    id: u64,
+}
+
+impl Series {
+    fn join(cluster: &Cluster, settings: u64) -> Result<Self> {
+        let group = Group::new(cluster, "backfill", &cluster.topics.dead_letters)?;
+        let last = group.bookmarks([0])?.remove(&0);
+        let last = last.and_then(|bookmark| serde_json::from_str::<Self>(&bookmark.memo).ok());
+        // Backfills that start together find the same predecessor, and so agree on the id.
+        let id = match last {
+            Some(last) if last.settings == settings => last.id,
+            Some(last) => last.id.wrapping_add(1),
+            None => 0,
+        };
+        let series = Self { settings, id };
+        let memo = serde_json::to_string(&series)?;
+        group.store(&Bookmarks::from([(0, Bookmark { offset: 0, memo })]))?;
+        Ok(series)
+    }
+}
 
 pub struct Backfill<'a> {
     loader: Loader<'a>,
@@ -26,16 +56,19 @@ pub struct Backfill<'a> {
 }
 
 impl<'a> Backfill<'a> {
-    /// `job` must be the same for the same notes in the same order, and differ otherwise.
-    /// Unless told to start `again`, goes on from where that job last stopped.
+    /// Unless told to start `again`, goes on from where the same job last stopped.
     pub fn open(
         deployment: &'a Deployment,
         classifier: &'a Classifier,
-        job: u64,
+        job: Fingerprint,
         rate: Rate,
         again: bool,
     ) -> Result<Self> {
-        let loader = Loader::open(deployment, "backfill", job, rate)?;
+        let Series { settings, id } =
+            patiently(|| Series::join(&deployment.cluster, job.settings))?;
+        let files = job.files.unwrap_or_else(|| fastrand::u64(..));
+        let loader =
+            Loader::open(deployment, "backfill", (files ^ settings).wrapping_add(id), rate)?;
         let mark = loader.stored.filter(|_| !again).unwrap_or_else(Mark::beginning);
         Ok(Self { loader, classifier, rate, mark, labels: BTreeMap::new() })
     }
@@ -47,6 +80,11 @@ impl<'a> Backfill<'a> {
 
     pub fn is_finished(&self) -> bool {
         self.mark.finished
+    }
+
+    /// How many of its rows lost to a live message, by the aggregators' bookmarks once they are counted.
+    pub fn rows_lost(&self, counted: &Bookmarks) -> u64 {
+        counted.values().map(|bookmark| Losses::in_bookmark(bookmark).of(self.mark.epoch)).sum()
     }
 
     /// Takes all the job's notes, from the first. `progress` hears `notes_done` after each chunk.

@@ -1,4 +1,4 @@
-//! Notes in, labels and dead letters out. All that it remembers is kept beside its offsets.
+//! Notes in, labels and dead letters out. All that it remembers is a cursor for each partition.
 
 use std::{
     collections::BTreeMap,
@@ -6,54 +6,49 @@ use std::{
     time::{Duration, Instant},
 };
 
-use anyhow::{Result, anyhow, bail};
+use anyhow::{Result, anyhow};
 use rayon::prelude::*;
-use serde::{Deserialize, Serialize};
 
 use super::{
-    DeadLetter, Labelling,
+    DeadLetter, Labelling, cursors,
     labels::{LabelledNote, Outcome},
-    ledger_feed::LedgerFeed,
-    now_ms,
+    notes_topic, now_ms, sending,
     service::Shared,
     worker::{Stage, Worker, resume_at, seal},
 };
 use crate::{
-    kafka::{self, Batch, Bookmark, Group, Writer},
+    kafka::{self, Batch, Bookmark, Writer},
+    ledger::{Cursor, Origin},
     monitor::{Pulse, Role},
 };
 
 /// Below this, handing notes to other threads costs more than labelling them.
 const NOTES_PER_THREAD: usize = 128;
-
-/// Committed with each offset of the notes topic.
-#[derive(Clone, Copy, Serialize, Deserialize)]
-pub struct Memo {
-    /// See `Origin::epoch`.
-    pub epoch: u64,
-    /// Dead letters since the last valid note. Kept, so that a restart gets no new budget.
-    refused_in_a_row: u64,
-}
-
-impl Memo {
-    pub fn of(bookmark: &Bookmark) -> Option<Self> {
-        serde_json::from_str(&bookmark.memo).ok()
-    }
-}
+/// How long the stream has, from its first note, to show a date and each name that `--map` gives.
+const DOUBT_AFTER: Duration = Duration::from_secs(2);
 
 struct Labeller<'a> {
     shared: &'a Shared,
     labelling: &'a Labelling,
-    memos: BTreeMap<i32, Memo>,
+    settings: u64,
+    cursors: BTreeMap<i32, Cursor>,
+    first_note: Option<Instant>,
+    has_voiced_doubts: bool,
 }
 
 pub fn run(shared: &Shared, labelling: &Labelling, pulse: &Pulse) -> Result<()> {
     let Some(partitions) = wait_for_notes_topic(shared, pulse)? else { return Ok(()) };
-    if !shared.settings.skip_expired {
-        kafka::patiently(|| check_offsets_are_kept(shared, partitions))?;
-    }
+    kafka::patiently(|| notes_topic::tie(&shared.deployment, partitions, &shared.settings))?;
     let worker = Worker::join(shared, Role::Labeller, &shared.deployment.cluster.topics.notes)?;
-    worker.run(Labeller { shared, labelling, memos: BTreeMap::new() }, pulse)
+    let labeller = Labeller {
+        shared,
+        labelling,
+        settings: labelling.settings(),
+        cursors: BTreeMap::new(),
+        first_note: None,
+        has_voiced_doubts: false,
+    };
+    worker.run(labeller, pulse)
 }
 
 impl Stage for Labeller<'_> {
@@ -66,21 +61,21 @@ impl Stage for Labeller<'_> {
         _: Instant,
     ) -> Result<Option<i64>> {
         let cluster = &self.shared.deployment.cluster;
+        // Before the topic's id, so that a new topic's offsets are never judged by the old one's cursor.
         let held = cluster.offsets(&cluster.topics.notes, partition)?;
-        let next = bookmark.map_or(held.start, |bookmark| bookmark.offset);
-        let fresh = Memo { epoch: now_ms(), refused_in_a_row: 0 };
-        self.memos.insert(partition, bookmark.and_then(Memo::of).unwrap_or(fresh));
-        resume_at(self.shared, &cluster.topics.notes, partition, next, held).map(Some)
+        let cursor = cursors::resume(cluster, partition, bookmark)?;
+        let next = resume_at(self.shared, &cluster.topics.notes, partition, cursor.next, held)?;
+        self.cursors.insert(partition, Cursor { settings: Some(self.settings), ..cursor });
+        Ok(Some(next))
     }
 
     fn commit(&mut self, mut batch: Batch, writer: &mut Writer) -> Result<()> {
         let deployment = &self.shared.deployment;
-        let topics = &deployment.cluster.topics;
-        let (labelling, memos) = (self.labelling, &self.memos);
-        let mut outcomes: Vec<Outcome> = (batch.messages.par_iter().with_min_len(NOTES_PER_THREAD))
-            .map(|message| {
-                labelling.message(&topics.notes, message, memos[&message.partition()].epoch)
-            })
+        let (cluster, labelling) = (&deployment.cluster, self.labelling);
+        let origins = self.origins(&batch);
+        let messages = batch.messages.par_iter().zip(origins).with_min_len(NOTES_PER_THREAD);
+        let mut outcomes: Vec<Outcome> = messages
+            .map(|(message, origin)| labelling.message(&cluster.topics.notes, message, origin))
             .collect();
         let overspent = self.spend_budget(&mut batch, &mut outcomes);
         let notes = || outcomes.iter().flat_map(|outcome| &outcome.notes);
@@ -90,9 +85,14 @@ impl Stage for Labeller<'_> {
         let records = notes().map(LabelledNote::records).sum::<usize>() + dead_letters().count();
         let transaction = writer.begin(records)?;
         notes().try_for_each(|note| note.send(&transaction, deployment))?;
-        dead_letters().try_for_each(|letter| letter.send(&transaction, topics))?;
-        let memo = |partition| serde_json::to_string(&self.memos[&partition]).expect("two numbers");
-        seal(Self::ROLE.as_str(), transaction, &batch.offsets(memo)?)?;
+        dead_letters().try_for_each(|letter| letter.send(&transaction, &cluster.topics))?;
+        for (&partition, &next) in &batch.next {
+            let cursor = self.cursor(partition);
+            cursor.next = next;
+            cursors::send(&transaction, deployment, partition, cursor.clone())?;
+        }
+        let offsets = batch.offsets(|partition| cursors::memo(&self.cursors[&partition]))?;
+        seal(Self::ROLE.as_str(), transaction, &offsets)?;
 
         let metrics = &self.shared.monitor.metrics;
         metrics.committed(Self::ROLE, outcomes.len() as u64, started.elapsed());
@@ -107,28 +107,67 @@ impl Stage for Labeller<'_> {
                 "sent to dead letters, the first for: {reason}"
             );
         }
+        self.first_note = self.first_note.or(notes().next().map(|_| started));
         overspent
     }
 
     fn release(&mut self, partition: i32, _: bool) -> Result<()> {
-        self.memos.remove(&partition);
+        self.cursors.remove(&partition);
+        Ok(())
+    }
+
+    fn tidy(&mut self, stopping: bool) -> Result<()> {
+        let is_time = self.first_note.is_some_and(|at| stopping || at.elapsed() > DOUBT_AFTER);
+        if is_time && !self.has_voiced_doubts {
+            self.has_voiced_doubts = true;
+            self.labelling.decoder.doubts().for_each(|doubt| tracing::warn!("so far {doubt}"));
+        }
         Ok(())
     }
 }
 
 impl Labeller<'_> {
+    fn cursor(&mut self, partition: i32) -> &mut Cursor {
+        self.cursors.get_mut(&partition).expect("a partition is read only once it is prepared")
+    }
+
+    /// A false timestamp would outrank every later correction, so the earliest possible time stands in.
+    fn origins(&mut self, batch: &Batch) -> Vec<Origin> {
+        let (now, mut replaced) = (now_ms() as i64, None);
+        let origin = |message: &kafka::Message| {
+            let (partition, offset) = (message.partition(), message.offset());
+            let (cursor, mut timestamp) = (self.cursor(partition), message.timestamp());
+            if sending::is_false(timestamp, now) {
+                let drained = batch.drained.get(&partition);
+                let earliest = drained.map_or(0, |time| sending::not_before(now, time.elapsed()));
+                timestamp = cursor.sent_after.max(earliest);
+                replaced.get_or_insert((partition, offset));
+            }
+            cursor.sent_after = cursor.sent_after.max(timestamp);
+            Origin { partition: Some(partition), epoch: cursor.epoch, offset, timestamp, replay: 0 }
+        };
+        let origins = batch.messages.iter().map(origin).collect();
+        if let Some((partition, offset)) = replaced {
+            tracing::warn!(
+                partition,
+                offset,
+                "a message is stamped in the future, and is ordered by its arrival instead; \
+                 check the clocks of its producer and of this machine"
+            );
+        }
+        origins
+    }
+
     /// Cuts the batch short at the dead letter that is one too many, and gives the error to stop with.
     fn spend_budget(&mut self, batch: &mut Batch, outcomes: &mut Vec<Outcome>) -> Result<()> {
         let budget = self.shared.settings.dead_letter_budget;
         let over = batch.messages.iter().zip(&*outcomes).position(|(message, outcome)| {
-            let refused = outcome.notes.is_empty();
-            if refused && self.memos.values().map(|m| m.refused_in_a_row).sum::<u64>() >= budget {
-                return true;
+            let run = &mut self.cursor(message.partition()).refused_in_a_row;
+            let is_over = outcome.notes.is_empty() && *run >= budget;
+            if !is_over {
+                *run = if outcome.notes.is_empty() { *run + 1 } else { 0 };
             }
-            self.memos.entry(message.partition()).and_modify(|memo| {
-                memo.refused_in_a_row = if refused { memo.refused_in_a_row + 1 } else { 0 };
-            });
-            false
+            is_over
         });
         let Some(index) = over else { return Ok(()) };
         let DeadLetter { topic, partition, offset, reason, .. } = &outcomes[index].dead_letters[0];
@@ -158,30 +197,4 @@ fn wait_for_notes_topic(shared: &Shared, pulse: &Pulse) -> Result<Option<i32>> {
         thread::sleep(Duration::from_millis(250));
     }
     Ok(None)
-}
-
-/// Kafka forgets an idle group's offsets, by default as soon as it expires notes. A deployment that
-/// was down so long would look new, and start at the earliest note that is left.
-fn check_offsets_are_kept(shared: &Shared, partitions: i32) -> Result<()> {
-    let cluster = &shared.deployment.cluster;
-    let topic = &cluster.topics.notes;
-    let starts = (0..partitions).map(|partition| Ok(cluster.offsets(topic, partition)?.start));
-    if starts.sum::<Result<i64>>()? == 0 {
-        return Ok(());
-    }
-    let mut feed = LedgerFeed::new(cluster)?;
-    let mut counted_live = false;
-    for partition in 0..shared.deployment.label_partitions {
-        counted_live = counted_live || feed.last_stamp(partition)?.is_some_and(|s| s.counted_live);
-    }
-    if counted_live
-        && Group::has_no_offsets(cluster, Role::Labeller.as_str(), topic, 0..partitions)?
-    {
-        bail!(
-            "Kafka no longer knows how far {topic} was read, and its oldest notes have expired, \
-             perhaps unread; load any that were missed with `smokestream backfill`, and run once \
-             with --skip-expired"
-        );
-    }
-    Ok(())
 }

@@ -5,13 +5,13 @@ use std::panic::{self, AssertUnwindSafe};
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use super::{DeadLetter, Deployment, faults};
+use super::{DeadLetter, Deployment, faults, now_ms, sending};
 use crate::{
     classify::{Classifier, Labelled},
     domain::{DocumentLabel, Label, Note, PatientId},
     formats::Decoder,
     kafka::{Message, Outgoing, Transaction},
-    ledger::{Claim, Kind, Origin, filings},
+    ledger::{Claim, Kind, Origin, filings, stable_hash},
 };
 
 /// What the ledger needs beyond the label travels in this header, so that the record itself is the
@@ -33,6 +33,8 @@ struct Provenance {
 pub struct Labelling {
     pub decoder: Decoder,
     pub classifier: Classifier,
+    /// As research data with shifted dates needs.
+    pub allows_future_dates: bool,
 }
 
 /// A FHIR bundle can hold both good notes and bad ones.
@@ -49,15 +51,21 @@ impl Outcome {
 }
 
 impl Labelling {
+    /// The same wherever the same message gives the same labels.
+    pub(super) fn settings(&self) -> u64 {
+        let (classifier, layout) = (self.classifier.id(), self.decoder.layout());
+        stable_hash(format!("{classifier} {layout} {}", self.allows_future_dates).as_bytes())
+    }
+
     /// A message that causes a panic would otherwise stop its partition again at every restart.
-    pub(super) fn message(&self, topic: &str, message: &Message, epoch: u64) -> Outcome {
-        let outcome = panic::catch_unwind(AssertUnwindSafe(|| self.label(topic, message, epoch)));
+    pub(super) fn message(&self, topic: &str, message: &Message, origin: Origin) -> Outcome {
+        let outcome = panic::catch_unwind(AssertUnwindSafe(|| self.label(topic, message, origin)));
         outcome.unwrap_or_else(|_| {
             Outcome::refusing(DeadLetter::new(topic, message, "bug", BUG.into()))
         })
     }
 
-    fn label(&self, topic: &str, message: &Message, epoch: u64) -> Outcome {
+    fn label(&self, topic: &str, message: &Message, origin: Origin) -> Outcome {
         faults::panic_at_offset(message.offset());
         let Some(value) = message.value() else {
             return Outcome::refusing(DeadLetter::new(
@@ -67,16 +75,24 @@ impl Labelling {
                 TOMBSTONE.into(),
             ));
         };
-        let origin = Origin {
-            partition: Some(message.partition()),
-            epoch,
-            offset: message.offset(),
-            timestamp: message.timestamp(),
-            replay: 0,
-        };
+        let latest = sending::latest_date(message.timestamp(), now_ms() as i64);
+        let is_ahead = |note: &Note| !note.deleted && note.date.is_some_and(|date| date > latest);
         let mut outcome = Outcome::default();
         for decoded in self.decoder.decode(value) {
             match decoded {
+                Ok(note) if is_ahead(&note) && !self.allows_future_dates => {
+                    let reason = format!(
+                        "the date is over {} days after the message was sent; correct it or, if \
+                         the dates are shifted on purpose, use --allow-future-dates",
+                        sending::MOST_DAYS_AHEAD
+                    );
+                    outcome.dead_letters.push(DeadLetter::new(
+                        topic,
+                        message,
+                        "future_date",
+                        reason,
+                    ));
+                }
                 Ok(note) => outcome.notes.push(LabelledNote::new(&self.classifier, note, origin)),
                 Err(why) => {
                     let letter = DeadLetter::new(topic, message, why.code(), why.to_string());

@@ -1,50 +1,68 @@
 //! Reads the ledger topic in whole transactions.
 
+use std::collections::HashMap;
+
 use anyhow::{Context, Result};
 
 use crate::{
+    domain::PatientId,
     kafka::{Cluster, Message, Reader},
-    ledger::record::{Record, Stamp},
+    ledger::{
+        Chart, NothingStored,
+        record::{Record, Stamp, TopicIds},
+    },
 };
+
+/// What a search does about transactions that are open when it begins.
+#[derive(Clone, Copy)]
+pub enum OpenTransactions {
+    WaitedFor,
+    /// One of them may be the caller's own, from before a crash.
+    Ignored,
+}
 
 pub struct LedgerFeed<'a> {
     cluster: &'a Cluster,
     reader: Reader,
     partition: i32,
-    end: i64,
-    /// The last record was not a stamp, so more of its transaction is to come.
+    /// The aggregator's last record was not a stamp, so more of its transaction is to come.
     mid_transaction: bool,
 }
 
 impl<'a> LedgerFeed<'a> {
     pub fn new(cluster: &'a Cluster) -> Result<Self> {
         let reader = Reader::new(cluster, &cluster.topics.ledger)?;
-        Ok(Self { cluster, reader, partition: 0, end: 0, mid_transaction: false })
+        Ok(Self { cluster, reader, partition: 0, mid_transaction: false })
     }
 
-    /// Sets out to read a partition from `offset` to where it ends now.
+    /// Sets out to read a partition from `offset` to its end.
     pub fn open(&mut self, partition: i32, offset: i64) -> Result<()> {
         let held = self.cluster.offsets(&self.cluster.topics.ledger, partition)?;
         self.reader.seek(partition, offset.clamp(held.start, held.end))?;
-        (self.partition, self.end, self.mid_transaction) = (partition, held.end, false);
+        self.reader.aim_for(held.end);
+        (self.partition, self.mid_transaction) = (partition, false);
         Ok(())
     }
 
-    /// Moves the goal to where the partition ends now.
+    /// Sets out to read what the partition has gained since.
     pub fn extend(&mut self) -> Result<()> {
-        self.end = self.cluster.offsets(&self.cluster.topics.ledger, self.partition)?.end;
+        self.reader.aim_for(self.cluster.offsets(&self.cluster.topics.ledger, self.partition)?.end);
         Ok(())
     }
 
     pub fn remaining(&self) -> i64 {
-        (self.end - self.reader.position()).max(self.mid_transaction.into())
+        self.reader.remaining().max(self.mid_transaction.into())
     }
 
     /// The next record and its offset, if one comes in a moment.
     pub fn poll(&mut self) -> Result<Option<(i64, Record)>> {
         let Some(message) = self.reader.poll()? else { return Ok(None) };
         let Some(record) = self.decode(&message)? else { return Ok(None) };
-        self.mid_transaction = !matches!(record, Record::Stamp(_));
+        match record {
+            Record::Row { .. } | Record::Published { .. } => self.mid_transaction = true,
+            Record::Stamp(..) => self.mid_transaction = false,
+            Record::Cursor { .. } => {}
+        }
         Ok(Some((message.offset(), record)))
     }
 
@@ -55,27 +73,77 @@ impl<'a> LedgerFeed<'a> {
         Ok(())
     }
 
+    /// Reads all of a partition, and gives the charts of the patients that are `wanted`.
+    pub fn charts(
+        &mut self,
+        partition: i32,
+        wanted: impl Fn(&PatientId) -> bool,
+    ) -> Result<HashMap<PatientId, Chart>> {
+        let mut charts: HashMap<PatientId, Chart> = HashMap::new();
+        self.open(partition, 0)?;
+        self.read_rest(|record| match record {
+            Record::Row { patient_id, note_id, row } if wanted(&patient_id) => {
+                let Ok(stored) =
+                    charts.entry(patient_id).or_default().row(&note_id, &NothingStored);
+                *stored = row;
+            }
+            Record::Published { patient_id, published } if wanted(&patient_id) => {
+                charts.entry(patient_id).or_default().published = Some(published);
+            }
+            _ => {}
+        })?;
+        Ok(charts)
+    }
+
     /// Stops fetching until the next `open`.
     pub fn close(&self) -> Result<()> {
         self.reader.rest()
     }
 
-    /// The partition's newest stamp that no open transaction hides. Does not wait for any.
-    pub fn last_stamp(&mut self, partition: i32) -> Result<Option<Stamp>> {
-        let start = self.cluster.offsets(&self.cluster.topics.ledger, partition)?.start;
-        let (mut end, mut span, mut stamp) = (self.reader.settled_end(partition)?, 16, None);
-        while stamp.is_none() && end > start {
-            let from = start.max(end - span);
+    /// The partition's newest stamp that no open transaction hides.
+    pub fn last_stamp(&mut self, partition: i32) -> Result<Option<(Stamp, TopicIds)>> {
+        Ok(match self.newest(partition, Record::STAMP_KEY, OpenTransactions::Ignored)? {
+            Some(Record::Stamp(stamp, topics)) => Some((stamp, topics)),
+            _ => None,
+        })
+    }
+
+    /// The newest record with the key, looked for from the partition's end backwards.
+    pub fn newest(
+        &mut self,
+        partition: i32,
+        key: &[u8],
+        open: OpenTransactions,
+    ) -> Result<Option<Record>> {
+        let held = self.cluster.offsets(&self.cluster.topics.ledger, partition)?;
+        let settled = self.reader.settled_end(partition)?;
+        let (mut end, mut span, mut found) = (settled, 64, None);
+        while found.is_none() && end > held.start {
+            let from = held.start.max(end - span);
             self.reader.seek(partition, from)?;
-            self.reader.read_to(end, |message| {
-                if let Some(Record::Stamp(found)) = self.decode(&message)? {
-                    stamp = Some(found);
-                }
-                Ok(())
-            })?;
+            self.reader.read_to(end, |message| self.keep_if_keyed(key, &message, &mut found))?;
             (end, span) = (from, span * 16);
         }
-        Ok(stamp)
+        // Meanwhile a newer one may have come, and let compaction take the one looked for.
+        self.reader.seek(partition, settled)?;
+        self.reader.aim_for(match open {
+            OpenTransactions::WaitedFor => held.end,
+            OpenTransactions::Ignored => settled,
+        });
+        self.reader.read_rest(|message| self.keep_if_keyed(key, &message, &mut found))?;
+        Ok(found)
+    }
+
+    fn keep_if_keyed(
+        &self,
+        key: &[u8],
+        message: &Message,
+        kept: &mut Option<Record>,
+    ) -> Result<()> {
+        if message.key() == key {
+            *kept = self.decode(message)?.or(kept.take());
+        }
+        Ok(())
     }
 
     /// The service writes no tombstones, and passes over any that someone else does.

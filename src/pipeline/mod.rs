@@ -3,6 +3,7 @@
 mod aggregator;
 mod backfill;
 mod catch_up;
+mod cursors;
 mod dead_letter;
 mod deployment;
 mod faults;
@@ -10,8 +11,13 @@ mod labeller;
 mod labels;
 mod ledger_feed;
 mod loader;
+mod lookout;
+mod losses;
+mod notes_topic;
+pub mod repair;
 pub mod replay;
 mod sandbox;
+mod sending;
 mod service;
 pub mod timeline;
 pub mod verify;
@@ -20,15 +26,16 @@ mod worker;
 use std::time::{SystemTime, UNIX_EPOCH};
 
 pub use backfill::Backfill;
-pub use catch_up::wait_until_counted;
+pub use catch_up::{Waiting, wait_until_counted};
 pub use dead_letter::DeadLetter;
 pub use deployment::Deployment;
 pub use labels::Labelling;
 pub use loader::Rate;
+pub use notes_topic::OtherNotesTopic;
 pub use sandbox::Sandbox;
 pub use service::{Service, Settings};
 
-/// Orders runs against each other. No label or status depends on it.
+/// Orders runs against each other, and shows up a message's false timestamp. No label depends on it.
 fn now_ms() -> u64 {
     SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |since| since.as_millis() as u64)
 }

@@ -9,16 +9,16 @@ use std::{
 use anyhow::Result;
 
 use super::{
-    Deployment, Labelling,
-    labeller::Memo,
+    Deployment, Labelling, cursors,
     labels::LabelledNote,
-    ledger_feed::LedgerFeed,
+    ledger_feed::{LedgerFeed, OpenTransactions},
     loader::{Loader, Mark, Rate},
+    notes_topic, now_ms,
 };
 use crate::{
     domain::{Label, PatientId},
     kafka::{Group, Reader},
-    ledger::{Origin, record::Record},
+    ledger::{Cursor, Origin, TopicId, record::Record},
     monitor::Role,
 };
 
@@ -34,8 +34,8 @@ pub struct Report {
 pub struct Replay<'a> {
     deployment: &'a Deployment,
     reader: Reader,
-    /// For each partition, the offsets to replay and the labeller's epoch.
-    plan: Vec<(Range<i64>, u64)>,
+    /// For each partition, the offsets to replay and the labeller's cursor, if it has read there.
+    plan: Vec<(Range<i64>, Option<Cursor>)>,
 }
 
 impl<'a> Replay<'a> {
@@ -44,7 +44,8 @@ impl<'a> Replay<'a> {
         let cluster = &deployment.cluster;
         let topic = &cluster.topics.notes;
         let partitions = 0..cluster.existing_partition_count(topic)?;
-        let reader = Reader::new(cluster, topic)?;
+        let is_tied = notes_topic::check(cluster, OpenTransactions::Ignored)?;
+        let (reader, topic_id) = (Reader::new(cluster, topic)?, cluster.topic_id(topic)?);
         let group = Group::new(cluster, Role::Labeller.as_str(), topic)?;
         let bookmarks = group.bookmarks(partitions.clone())?;
         let mut plan = Vec::new();
@@ -54,10 +55,21 @@ impl<'a> Replay<'a> {
                 offsets.start =
                     reader.offset_at(partition, time)?.unwrap_or(offsets.end).min(offsets.end);
             }
-            let epoch = bookmarks.get(&partition).and_then(Memo::of).map_or(0, |memo| memo.epoch);
-            plan.push((offsets, epoch));
+            let cursor = match bookmarks.get(&partition).and_then(cursors::in_bookmark) {
+                None if is_tied => {
+                    cursors::in_ledger(cluster, partition, OpenTransactions::Ignored)?
+                }
+                cursor => cursor,
+            };
+            plan.push((offsets, cursor.filter(|it| !TopicId::has_changed(it.topic_id, topic_id))));
         }
         Ok(Self { deployment, reader, plan })
+    }
+
+    /// Whether the service, when it last committed, labelled otherwise than `labelling` would.
+    pub fn differs_from_the_service(&self, labelling: &Labelling) -> bool {
+        let mut theirs = self.plan.iter().filter_map(|(_, cursor)| cursor.as_ref()?.settings);
+        theirs.any(|settings| settings != labelling.settings())
     }
 
     pub fn offsets(&self) -> u64 {
@@ -76,7 +88,8 @@ impl<'a> Replay<'a> {
         let open = |rate| Loader::open(self.deployment, "replay", fastrand::u64(..), rate);
         let mut loader = rate.map(open).transpose()?;
         let (topic, pace) = (&self.deployment.cluster.topics.notes, rate.unwrap_or(Rate(None)));
-        for (partition, (offsets, epoch)) in (0..).zip(&self.plan) {
+        for (partition, (offsets, cursor)) in (0..).zip(&self.plan) {
+            let epoch = cursor.as_ref().map_or(0, |cursor| cursor.epoch);
             self.reader.seek(partition, offsets.start)?;
             while self.reader.position() < offsets.end {
                 let (from, mut chunk, mut bytes) = (self.reader.position(), Vec::new(), 0);
@@ -88,12 +101,19 @@ impl<'a> Replay<'a> {
                         continue;
                     };
                     bytes += message.value().map_or(0, <[u8]>::len);
-                    let outcome = labelling.message(topic, &message, *epoch);
+                    let origin = Origin {
+                        partition: Some(partition),
+                        epoch,
+                        offset: message.offset(),
+                        // The ledger keeps the labeller's estimate for a false one, which is earlier.
+                        timestamp: message.timestamp().min(now_ms() as i64),
+                        replay: mark.epoch,
+                    };
+                    let outcome = labelling.message(topic, &message, origin);
                     report.invalid += outcome.dead_letters.len() as u64;
                     chunk.extend(outcome.notes);
                 }
-                for note in &mut chunk {
-                    note.origin.replay = mark.epoch;
+                for note in &chunk {
                     if let Some(old) = counted.label_of(note) {
                         *report.compared.entry((old, note.label())).or_default() += 1;
                     }
@@ -128,7 +148,7 @@ impl Counted {
             feed.open(partition, 0)?;
             feed.read_rest(|record| {
                 let Record::Row { patient_id, note_id, row } = record else { return };
-                let live = row.standing().filter(|claim| claim.origin.partition.is_some());
+                let live = row.standing().filter(|claim| claim.origin.is_live());
                 let entry =
                     live.map(|c| (c.facts.label, counted.hash(&patient_id, &note_id, &c.origin)));
                 rows.insert(counted.hasher.hash_one((patient_id, note_id)), entry);

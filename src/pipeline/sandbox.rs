@@ -64,10 +64,12 @@ impl Sandbox {
             instance_id: None,
             dead_letter_budget: 0,
             skip_expired: false,
+            switch_notes_topic: false,
             observations: false,
             stop: Arc::clone(&stop),
         };
-        let labelling = Labelling { decoder: Decoder::default(), classifier };
+        let labelling =
+            Labelling { decoder: Decoder::default(), classifier, allows_future_dates: true };
         let (deployment, monitor) = (Deployment::open(cluster)?, Arc::<Monitor>::default());
         let service = Service::start(
             deployment,

@@ -31,6 +31,7 @@ pub struct Settings {
     pub instance_id: Option<String>,
     pub dead_letter_budget: u64,
     pub skip_expired: bool,
+    pub switch_notes_topic: bool,
     pub observations: bool,
     pub stop: Arc<AtomicBool>,
 }

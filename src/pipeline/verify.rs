@@ -7,13 +7,13 @@
 use std::collections::HashMap;
 
 use anyhow::Result;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::{Deployment, ledger_feed::LedgerFeed};
 use crate::{
     domain::{PatientId, PatientStatus},
-    kafka::Reader,
-    ledger::{Chart, NothingStored, record::Record},
+    kafka::{Reader, statuses},
+    ledger::record::Record,
 };
 
 #[derive(Debug, Serialize)]
@@ -24,6 +24,18 @@ pub struct Difference {
     pub recounted: Option<PatientStatus>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub published: Option<PatientStatus>,
+    #[serde(skip)]
+    pub(super) slot: Slot,
+    /// Of all the slot's records, which is what a consumer may have kept.
+    #[serde(skip)]
+    pub(super) highest_revision: u64,
+}
+
+/// What compaction keeps one record of.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(super) struct Slot {
+    pub partition: i32,
+    pub key: Vec<u8>,
 }
 
 #[derive(Debug, Default)]
@@ -39,6 +51,7 @@ struct Audit {
     last: Option<PatientStatus>,
     /// A record with the recount's revision and another content.
     contradicting: Option<PatientStatus>,
+    highest_revision: u64,
     /// In the ledger, after the status topic was read.
     final_revision: u64,
 }
@@ -50,77 +63,74 @@ pub fn run(
 ) -> Result<Report> {
     let cluster = &deployment.cluster;
     let mut feed = LedgerFeed::new(cluster)?;
-    let mut statuses = Reader::new(cluster, &cluster.topics.patient_status)?;
+    let mut reader = Reader::new(cluster, &cluster.topics.patient_status)?;
     let mut report = Report::default();
+    let slot_of = |patient_id: &PatientId| Slot {
+        partition: deployment.status_partition(patient_id.expose()),
+        key: patient_id.expose().into(),
+    };
     for partition in 0..deployment.label_partitions {
         progress(partition as usize, deployment.label_partitions as usize);
-        feed.open(partition, 0)?;
-        let mut audits = recount(&mut feed)?;
-        read_statuses(deployment, &mut statuses, partition, &mut audits)?;
+        let mut audits = HashMap::new();
+        for (patient_id, mut chart) in feed.charts(partition, |_| true)? {
+            let status = chart.status(&patient_id);
+            let (final_revision, recounted) = (status.revision, Some(status));
+            audits.insert(
+                slot_of(&patient_id),
+                Audit { recounted, final_revision, ..Audit::default() },
+            );
+        }
+        read_statuses(deployment, &mut reader, partition, &mut audits)?;
         feed.extend()?;
         feed.read_rest(|record| {
-            if let Record::Published { patient_id, published } = record {
-                audits
-                    .entry(patient_id)
-                    .and_modify(|audit| audit.final_revision = published.revision);
+            if let Record::Published { patient_id, published } = record
+                && let Some(audit) = audits.get_mut(&slot_of(&patient_id))
+            {
+                audit.final_revision = published.revision;
             }
         })?;
-        for (patient_id, audit) in audits {
+        for (slot, audit) in audits {
             report.patients += 1;
-            if let Some(problem) = audit.problem() {
+            let patient_id = PatientId::from(&*String::from_utf8_lossy(&slot.key));
+            let misplaced = (slot != slot_of(&patient_id)).then_some(MISPLACED);
+            if let Some(problem) = misplaced.or(audit.problem()) {
                 report.differences += 1;
-                let (recounted, published) = (audit.recounted, audit.contradicting.or(audit.last));
-                found(Difference { patient_id, problem, recounted, published })?;
+                let Audit { recounted, last, contradicting, highest_revision, .. } = audit;
+                let published = contradicting.or(last);
+                found(Difference {
+                    patient_id,
+                    problem,
+                    recounted,
+                    published,
+                    slot,
+                    highest_revision,
+                })?;
             }
         }
     }
     Ok(report)
 }
 
-fn recount(feed: &mut LedgerFeed) -> Result<HashMap<PatientId, Audit>> {
-    let mut charts: HashMap<PatientId, Chart> = HashMap::new();
-    feed.read_rest(|record| match record {
-        Record::Row { patient_id, note_id, row } => {
-            let Ok(stored) = charts.entry(patient_id).or_default().row(&note_id, &NothingStored);
-            *stored = row;
-        }
-        Record::Published { patient_id, published } => {
-            charts.entry(patient_id).or_default().published = Some(published);
-        }
-        Record::Stamp(_) => {}
-    })?;
-    let audit = |(patient_id, mut chart): (PatientId, Chart)| {
-        let status = chart.status(&patient_id);
-        let final_revision = status.revision;
-        (patient_id, Audit { recounted: Some(status), final_revision, ..Audit::default() })
-    };
-    Ok(charts.into_iter().map(audit).collect())
-}
+const MISPLACED: &str = "a record lies outside the patient's partition";
 
 /// Reads the statuses of the patients that belong to one partition of the ledger.
 fn read_statuses(
     deployment: &Deployment,
     reader: &mut Reader,
     partition: i32,
-    audits: &mut HashMap<PatientId, Audit>,
+    audits: &mut HashMap<Slot, Audit>,
 ) -> Result<()> {
-    let cluster = &deployment.cluster;
     let aligned = deployment.status_partitions == deployment.label_partitions;
     for source in (0..deployment.status_partitions).filter(|&p| !aligned || p == partition) {
-        let held = cluster.offsets(&cluster.topics.patient_status, source)?;
-        reader.seek(source, held.start)?;
-        reader.read_to(held.end, |message| {
-            let key = String::from_utf8_lossy(message.key());
-            if aligned || deployment.label_partition(&key) == partition {
-                let status = message.value().and_then(|value| serde_json::from_slice(value).ok());
-                let patient_id = PatientId::from(&*key);
-                // A tombstone is how an operator clears away a stray record.
-                if message.value().is_none()
-                    && audits.get(&patient_id).is_none_or(|a| a.recounted.is_none())
-                {
-                    audits.remove(&patient_id);
-                } else {
-                    audits.entry(patient_id).or_default().hear(status);
+        statuses::read_partition(&deployment.cluster, reader, source, |message| {
+            let patient_id = String::from_utf8_lossy(message.key());
+            if aligned || deployment.label_partition(&patient_id) == partition {
+                let slot = Slot { partition: source, key: message.key().to_vec() };
+                let is_stray = audits.get(&slot).is_none_or(|audit| audit.recounted.is_none());
+                match message.value() {
+                    // A tombstone is how a stray record is cleared away.
+                    None if is_stray => drop(audits.remove(&slot)),
+                    value => audits.entry(slot).or_default().hear(value.unwrap_or_default()),
                 }
             }
             Ok(())
@@ -130,11 +140,21 @@ fn read_statuses(
 }
 
 impl Audit {
-    fn hear(&mut self, status: Option<PatientStatus>) {
+    fn hear(&mut self, record: &[u8]) {
+        /// All that a consumer needs to prefer a record, even one that is no whole status.
+        #[derive(Deserialize)]
+        struct Numbered {
+            revision: u64,
+        }
+        let status: Option<PatientStatus> = serde_json::from_slice(record).ok();
+        let numbered = || serde_json::from_slice(record).map_or(0, |it: Numbered| it.revision);
+        let revision = status.as_ref().map_or_else(numbered, |status| status.revision);
+        self.highest_revision = self.highest_revision.max(revision);
         if let (Some(status), Some(recounted)) = (&status, &self.recounted)
             && status.revision == recounted.revision
+            && status != recounted
         {
-            self.contradicting = (status != recounted).then(|| status.clone());
+            self.contradicting = Some(status.clone());
         }
         self.last = status;
     }
@@ -143,7 +163,7 @@ impl Audit {
         let Some(last) = &self.last else { return Some("no readable status is published") };
         if self.contradicting.is_some() {
             Some("the published status differs from the recount")
-        } else if last.revision > self.final_revision || self.final_revision == 0 {
+        } else if self.highest_revision > self.final_revision || self.final_revision == 0 {
             Some("the ledger knows no such revision")
         } else if self.recounted.as_ref().is_some_and(|status| last.revision < status.revision) {
             Some("the published status is out of date")

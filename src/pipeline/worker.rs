@@ -1,7 +1,7 @@
 //! The loop that both roles run: follow the group, prepare partitions, commit batches, recover.
 
 use std::{
-    collections::VecDeque,
+    collections::{BTreeSet, VecDeque},
     ops::Range,
     thread,
     time::{Duration, Instant},
@@ -9,9 +9,11 @@ use std::{
 
 use anyhow::{Result, bail, ensure};
 
-use super::{faults, service::Shared};
+use super::{faults, lookout::Lookout, service::Shared};
 use crate::{
-    kafka::{self, Batch, Bookmark, Change, GroupCommit, Intake, Membership, Transaction, Writer},
+    kafka::{
+        self, Batch, Bookmark, Change, GroupCommit, Intake, Lag, Membership, Transaction, Writer,
+    },
     monitor::{Pulse, Role},
 };
 
@@ -19,6 +21,8 @@ const POLL_WAIT: Duration = Duration::from_millis(100);
 /// Preparing partitions keeps those that are already served waiting no longer than about this.
 const PREPARE_SLICE: Duration = Duration::from_millis(50);
 const RETRY_PAUSE: Duration = Duration::from_millis(200);
+/// Kafka aborts a dead producer's transaction sooner, unless that producer asked for longer.
+const STALLED_AFTER: Duration = Duration::from_secs(90);
 
 /// What a role does with its partitions. All methods run on the worker's thread.
 pub trait Stage {
@@ -40,36 +44,41 @@ pub trait Stage {
     fn release(&mut self, partition: i32, moved: bool) -> Result<()>;
 
     /// Called between batches, and with `stopping` after the last.
-    fn tidy(&mut self, _stopping: bool) -> Result<()> {
-        Ok(())
-    }
+    fn tidy(&mut self, stopping: bool) -> Result<()>;
 }
 
 pub struct Worker<'a> {
     shared: &'a Shared,
     role: Role,
+    topic: &'a str,
+    lookout: Lookout<'a>,
     membership: Membership,
     intake: Intake,
     writer: Writer,
     /// Owned, with the committed offset still to be asked for.
     unsettled: Vec<i32>,
     preparing: VecDeque<(i32, Option<Bookmark>)>,
+    stalled: BTreeSet<i32>,
 }
 
 impl<'a> Worker<'a> {
-    pub fn join(shared: &'a Shared, role: Role, topic: &str) -> Result<Self> {
+    pub fn join(shared: &'a Shared, role: Role, topic: &'a str) -> Result<Self> {
         let cluster = &shared.deployment.cluster;
         let writer = Writer::new(cluster, &format!("{}.{}", role.as_str(), shared.instance_id))?;
+        let lookout = Lookout::new(cluster, topic)?;
         let membership = Membership::join(cluster, role.as_str(), topic)?;
         let intake = Intake::new(cluster, role.as_str(), topic)?;
         Ok(Self {
             shared,
             role,
+            topic,
+            lookout,
             membership,
             intake,
             writer,
             unsettled: Vec::new(),
             preparing: VecDeque::new(),
+            stalled: BTreeSet::new(),
         })
     }
 
@@ -77,7 +86,8 @@ impl<'a> Worker<'a> {
         let (role, mut was_ready) = (S::ROLE.as_str(), false);
         while !self.shared.is_stopping() {
             let outcome = self.turn(&mut stage);
-            let ready = outcome.is_ok() && self.membership.has_joined() && !self.is_preparing();
+            let is_placed = self.membership.has_joined() && !self.lookout.is_missing;
+            let ready = outcome.is_ok() && is_placed && !self.is_preparing();
             if ready && !was_ready {
                 tracing::info!(role, partitions = self.intake.partitions().len(), "serving");
             }
@@ -98,19 +108,40 @@ impl<'a> Worker<'a> {
         // First and always, since a member that does not answer holds up its whole group.
         self.follow_group(stage)?;
         let wait = if self.is_preparing() { Duration::ZERO } else { POLL_WAIT };
+        let mut is_made_anew = false;
         let committed = self.intake.poll(&self.membership, wait).and_then(|batch| {
-            if batch.next.is_empty() { Ok(()) } else { stage.commit(batch, &mut self.writer) }
+            is_made_anew = self.lookout.finds_it_made_anew()?;
+            let is_wanted = !(is_made_anew || batch.next.is_empty());
+            if is_wanted { stage.commit(batch, &mut self.writer) } else { Ok(()) }
         });
-        if committed.is_err() {
+        if committed.is_err() || is_made_anew {
             self.rewind(stage)?;
+            if is_made_anew {
+                // The old consumer would take the new topic's leaders for outdated ones.
+                let cluster = &self.shared.deployment.cluster;
+                self.intake = Intake::new(cluster, self.role.as_str(), self.topic)?;
+            }
             return committed;
         }
         stage.tidy(false)?;
-        for (partition, lag) in self.intake.lags() {
-            self.shared.monitor.metrics.set_lag(self.role, partition, lag);
-        }
+        self.report_lags();
         self.writer.settle()?;
         self.prepare(stage)
+    }
+
+    fn report_lags(&mut self) {
+        for Lag { partition, offsets, stalled_for } in self.intake.lags() {
+            self.shared.monitor.metrics.set_lag(self.role, partition, offsets, stalled_for);
+            if stalled_for < STALLED_AFTER {
+                self.stalled.remove(&partition);
+            } else if self.stalled.insert(partition) {
+                tracing::warn!(
+                    "{} partition {partition} has {offsets} offsets that cannot be read; look for \
+                     a producer with a transaction left open: kafka-transactions.sh list",
+                    self.topic
+                );
+            }
+        }
     }
 
     fn is_preparing(&self) -> bool {

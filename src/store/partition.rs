@@ -16,6 +16,12 @@ const HEADER_KEY: &[u8] = b"";
 /// A chart takes as much memory as this many of its rows.
 const CHART_ROWS: usize = 4;
 
+/// sled evicts from a 256th of its cache only after 64 uses of it, so each database would hold some
+/// 8,000 nodes beyond its capacity. Using every node this often divides that number.
+const USES_PER_READ: usize = 16;
+/// So many keys, used that often, are enough to make all of the cache evict.
+const EVICTING_KEYS: usize = 1024;
+
 /// The saved pages hold at least everything up to this stamp of the ledger.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Checkpoint {
@@ -52,10 +58,16 @@ impl PartitionStore {
         let open = || {
             let db = sled::Config::new().path(folder).cache_capacity(cache_bytes).open()?;
             let (mut header, mut sum) = (Header::default(), 0_u64);
-            for entry in db.iter() {
-                match entry? {
-                    (key, value) if key == HEADER_KEY => header = postcard::from_bytes(&value)?,
-                    (key, value) => sum = sum.wrapping_add(checksum(&key, &value)),
+            for (count, entry) in db.iter().enumerate() {
+                let (key, value) = entry?;
+                if key == HEADER_KEY {
+                    header = postcard::from_bytes(&value)?;
+                } else {
+                    sum = sum.wrapping_add(checksum(&key, &value));
+                }
+                // About one key of each node.
+                if count.is_multiple_of(8) {
+                    read(&db, &key)?;
                 }
             }
             ensure!(sum == header.checksum, "its pages do not match their checksum");
@@ -102,7 +114,7 @@ impl PartitionStore {
     /// Writes the changes in memory and the checkpoint, all or nothing. They must be committed.
     pub fn save(&mut self, checkpoint: Option<Checkpoint>) -> Result<()> {
         let mut sum = self.header.checksum.wrapping_sub(self.unsaved.checksum.get());
-        let mut batch = sled::Batch::default();
+        let (mut batch, mut some_keys) = (sled::Batch::default(), Vec::new());
         for (patient_id, chart) in std::mem::take(&mut self.charts) {
             let published = chart.published;
             chart.unload(|path, page| {
@@ -110,6 +122,9 @@ impl PartitionStore {
                 let value = postcard::to_stdvec(&stored).expect("every length is known");
                 let key = page_key(&patient_id, path);
                 sum = sum.wrapping_add(checksum(&key, &value));
+                if some_keys.len() < EVICTING_KEYS {
+                    some_keys.push(key.clone());
+                }
                 batch.insert(key, value);
             });
         }
@@ -118,7 +133,8 @@ impl PartitionStore {
         batch.insert(HEADER_KEY, postcard::to_stdvec(&self.header)?);
         self.db.apply_batch(batch).context(
             "cannot write local state; check the disk of --state-dir, and start again: nothing is lost",
-        )
+        )?;
+        some_keys.iter().try_for_each(|key| read(&self.db, key).map(drop))
     }
 
     /// Forgets every change since the last save.
@@ -144,7 +160,7 @@ const DAMAGED: &str = "local state is corrupt; start again, and it is restored f
 impl Pages<'_, '_> {
     fn read(&self, path: &PagePath) -> Result<Option<StoredPage>> {
         let key = page_key(self.patient_id, path);
-        let Some(value) = self.db.get(&key).context(DAMAGED)? else { return Ok(None) };
+        let Some(value) = read(self.db, &key)? else { return Ok(None) };
         let stored: StoredPage = postcard::from_bytes(&value).context(DAMAGED)?;
         self.unsaved.checksum.update(|sum| sum.wrapping_add(checksum(&key, &value)));
         self.unsaved.rows.update(|rows| rows + stored.1.entries());
@@ -158,6 +174,10 @@ impl PageSource for Pages<'_, '_> {
     fn page(&self, path: &PagePath) -> Result<Page> {
         Ok(self.read(path)?.context(DAMAGED)?.1)
     }
+}
+
+fn read(db: &sled::Db, key: &[u8]) -> Result<Option<sled::IVec>> {
+    (0..USES_PER_READ).try_fold(None, |_, _| db.get(key)).context(DAMAGED)
 }
 
 fn page_key(patient_id: &PatientId, path: &PagePath) -> Vec<u8> {

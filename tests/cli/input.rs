@@ -145,3 +145,58 @@ fn an_export_that_came_out_empty_is_pointed_out() {
         assert!(ran.stderr.contains("no note with any text"), "{input}");
     }
 }
+
+#[test]
+fn a_mapped_name_that_no_note_has_is_pointed_out() {
+    let json = r#"{"patient_id": "p", "note_id": "n", "text": "", "meta": {"gone": null}, "body": "Smoker."}"#;
+    for (input, map, is_doubted) in [
+        (json, "deleted=meta.gnoe", true),
+        (json, "deleted=meta.gone", false),
+        ("patient_id,note_id,body,gone\np,n,Smoker.,NULL\n", "deleted=gone", false),
+    ] {
+        let ran = Folder::new().pipe(input, &format!("classify --map text=body,{map}")).ok();
+        assert_eq!(ran.stderr.contains("which --map gives for deleted"), is_doubted, "{map}");
+    }
+}
+
+#[test]
+fn a_parquet_page_that_unpacks_hugely_costs_only_its_row_group() {
+    use parquet::{
+        basic::Compression,
+        data_type::ByteArrayType,
+        file::{properties::WriterProperties, writer::SerializedFileWriter},
+        schema::parser::parse_message_type,
+    };
+    let columns =
+        ["patient_id", "note_id", "text"].map(|it| format!("required binary {it} (UTF8);"));
+    let schema = parse_message_type(&format!("message notes {{ {} }}", columns.concat())).unwrap();
+    let packed = WriterProperties::builder().set_compression(Compression::ZSTD(Default::default()));
+    let mut file =
+        SerializedFileWriter::new(Vec::new(), schema.into(), packed.build().into()).unwrap();
+    for (note_id, text) in [("1", "Smoker."), ("2", &"x".repeat(70 << 20)), ("3", "Smoker.")] {
+        let mut group = file.next_row_group().unwrap();
+        for value in ["p", note_id, text] {
+            let mut column = group.next_column().unwrap().unwrap();
+            column.typed::<ByteArrayType>().write_batch(&[value.into()], None, None).unwrap();
+            column.close().unwrap();
+        }
+        group.close().unwrap();
+    }
+    let ran =
+        Folder::new().write("a.parquet", file.into_inner().unwrap()).run("classify a.parquet");
+    assert_eq!((ran.code, ran.pick(&["/note_id"])), (3, vec!["1".into(), "3".into()]));
+    assert!(
+        ran.stderr.contains("a.parquet:2: the rows from here to 2 are left out"),
+        "{}",
+        ran.stderr
+    );
+}
+
+/// Were each row followed to the end of the chain, the time would grow with the square of the rows.
+#[test]
+fn stray_quotes_that_chain_rows_together_are_refused_row_by_row() {
+    let table = format!("patient_id,note_id,text\n{}p,n,Smoker.\n", "a\",\"b\n".repeat(20_000));
+    let ran = Folder::new().pipe(table, "classify");
+    assert_eq!(ran.pick(&["/label"]), ["current_smoker"]);
+    assert_eq!(ran.stderr.matches("a quoted cell is not closed properly").count(), 20_000);
+}

@@ -27,6 +27,9 @@ fn wrong_settings_exit_with_2_before_any_connection() {
         ("--config absent.toml", "cannot read absent.toml"),
         ("-X acks=1", "acks cannot be changed"),
         ("-X ssl.truststore.location=x.jks", "ssl.ca.location"),
+        ("-X security.protocol=sasl_plaintext -X ssl.ca.location=x", "would be ignored"),
+        ("-X security.protocol=sasl_ssl", "sasl.mechanism to PLAIN"),
+        ("-X security.protocol=sasl_ssl -X sasl.mechanism=OAUTHBEARER", "not supported"),
         ("--prefix a/b", "ASCII letters"),
     ] {
         let ran = folder.run(&format!("run --brokers {} {options}", silent.local_addr().unwrap()));
@@ -55,6 +58,49 @@ fn a_closed_pipe_ends_quietly() {
         let output = folder.command(line).stdout(writer).output().unwrap();
         assert!(output.status.success() && output.stderr.is_empty(), "{line}: {output:?}");
     }
+}
+
+#[test]
+fn a_closed_standard_error_changes_no_exit_code() {
+    let folder = Folder::new();
+    folder.write("notes.csv", "patient_id,note_id,text\np,1,Smoker.\np,2\n");
+    for (line, code) in [("patients notes.csv", 3), ("classify absent.csv", 1), ("classify -X", 2)]
+    {
+        let (reader, writer) = io::pipe().unwrap();
+        drop(reader);
+        let output = folder.command(line).stderr(writer).output().unwrap();
+        assert_eq!(output.status.code(), Some(code), "{line}");
+    }
+}
+
+#[test]
+fn notes_given_in_place_of_settings_are_never_quoted() {
+    let folder = Folder::new();
+    for notes in [
+        r#"{"patient_id": "p", "note_id": "n", "text": "Quillfeather smokes."}"#,
+        "patient_id,note_id,text\np,n,Quillfeather smokes.",
+        "Quillfeather smokes.",
+        "Quillfeather = smoker",
+        "text = 'Quillfeather smokes.'",
+        "[[rule]]\nQuillfeather smokes.",
+    ] {
+        folder.write("site/notes.toml", notes);
+        for option in ["--lexicon site", "--model site/notes.toml", "--config site/notes.toml"] {
+            let ran = folder.pipe("Smoker.", &format!("classify {option}"));
+            assert!(ran.code != 0 && !ran.stderr.contains("Quillfeather"), "{}", ran.stderr);
+        }
+    }
+}
+
+#[test]
+fn the_containers_listen_where_they_say_and_take_the_longest_note() {
+    let image = include_str!("../../deploy/Dockerfile");
+    let exposed = image.lines().find_map(|line| line.strip_prefix("EXPOSE ")).unwrap();
+    assert!(image.contains(&format!("SMOKESTREAM_LISTEN=0.0.0.0:{exposed}")));
+    let (_, limit) =
+        include_str!("../../docker-compose.yml").split_once("max.message.bytes=").unwrap();
+    let limit: usize = limit.split_whitespace().next().unwrap().parse().unwrap();
+    assert!(limit > smokestream::domain::MAX_NOTE_BYTES);
 }
 
 #[test]

@@ -1,4 +1,4 @@
-//! Three instances under steady traffic and a seeded series of faults. `SUITE_NOTES`,
+//! Three instances on three brokers, under steady traffic and a seeded series of faults. `SUITE_NOTES`,
 //! `SUITE_FAULTS` and `SUITE_SEED` turn the quick form into the long one.
 
 use std::{
@@ -12,7 +12,7 @@ use rustix::process::Signal;
 use crate::{
     checker::{Allow, settle_and_check},
     faults::{AGGREGATOR_STEPS, Disk, LABELLER_STEPS, in_traffic},
-    harness::{Broker, Deployment, Instance, eventually, free_ports, succeed},
+    harness::{Broker, Deployment, Instance, eventually, succeed},
     workload::Workload,
 };
 
@@ -27,11 +27,19 @@ enum Fault {
     KillAll,
     Freeze,
     LeaveAndJoin,
-    KillBroker,
+    KillBroker(Duty),
+}
+
+/// What the broker that is killed does for the service.
+#[derive(Clone, Copy, Debug)]
+enum Duty {
+    Leader,
+    GroupCoordinator,
+    TransactionCoordinator,
 }
 
 /// Dealt like a pack of cards, so that even the quick form meets each.
-const FAULTS: [Fault; 9] = [
+const FAULTS: [Fault; 11] = [
     Fault::Kill(Disk::Kept),
     Fault::Kill(Disk::Deleted),
     Fault::Kill(Disk::RolledBack),
@@ -40,7 +48,9 @@ const FAULTS: [Fault; 9] = [
     Fault::KillAll,
     Fault::Freeze,
     Fault::LeaveAndJoin,
-    Fault::KillBroker,
+    Fault::KillBroker(Duty::Leader),
+    Fault::KillBroker(Duty::GroupCoordinator),
+    Fault::KillBroker(Duty::TransactionCoordinator),
 ];
 
 fn setting(name: &str, quick: usize) -> usize {
@@ -52,7 +62,7 @@ fn every_note_is_counted_once_through_random_faults() {
     let (notes, faults) = (setting("SUITE_NOTES", 18_000), setting("SUITE_FAULTS", FAULTS.len()));
     let seed = setting("SUITE_SEED", 1) as u64;
     let (started, mut rng) = (Instant::now(), Rng::with_seed(seed));
-    let broker = Broker::start(free_ports(2), &[]);
+    let broker = Broker::cluster_of(3, &[]);
     let deployment = Deployment::new(&broker, "random");
     let mut workload = Workload::new(seed, (notes / 20).max(2) as u32);
 
@@ -160,10 +170,54 @@ fn inflict(
             thread::sleep(Duration::from_millis(rng.u64(..2000)));
             *instance = deployment.start(name);
         }
-        Fault::KillBroker => {
-            deployment.broker.kill();
-            deployment.broker.launch();
+        Fault::KillBroker(duty) => {
+            let (broker, (topic, partition)) = (deployment.broker, duty.place(deployment, rng));
+            let leader =
+                || broker.layout(&topic).0.iter().find(|it| it.id == partition).map(|it| it.leader);
+            let node = leader().unwrap();
+            broker.kill_node(node);
+            eventually("another broker has taken over", || {
+                leader().is_some_and(|it| it > 0 && it != node)
+            });
+            eventually("two brokers carry the service", || {
+                traffic_is_over() && deployment.is_idle()
+            });
+            broker.launch_node(node);
+            for topic in [&deployment.topic("ledger"), OFFSETS, TRANSACTIONS] {
+                eventually("the broker has caught up", || {
+                    broker.layout(topic).0.iter().all(|it| it.in_sync == it.replicas)
+                });
+            }
         }
     }
     revive(deployment, instances);
+}
+
+const OFFSETS: &str = "__consumer_offsets";
+const TRANSACTIONS: &str = "__transaction_state";
+
+impl Duty {
+    /// A partition whose leader has this duty.
+    fn place(self, deployment: &Deployment, rng: &mut Rng) -> (String, i32) {
+        // The internal topics have two partitions, chosen by the parity of a name's Java hash.
+        let partition_of = |name: &str| name.bytes().map(i32::from).sum::<i32>() % 2;
+        match self {
+            Self::Leader => {
+                let topics =
+                    ["ledger", "document-labels", "patient-status"].map(|it| deployment.topic(it));
+                let topic = rng
+                    .choice([&topics[..], std::slice::from_ref(&deployment.notes_topic)].concat());
+                (topic.unwrap(), rng.i32(0..Deployment::PARTITIONS))
+            }
+            Self::GroupCoordinator => {
+                let group = deployment.topic(rng.choice(["labeller", "aggregator"]).unwrap());
+                (OFFSETS.to_owned(), partition_of(&group))
+            }
+            Self::TransactionCoordinator => {
+                let listing = deployment.broker.tool("TransactionsCommand", &["list"]);
+                let ids = listing.split_whitespace().filter(|word| word.contains(".aggregator."));
+                (TRANSACTIONS.to_owned(), partition_of(rng.choice(Vec::from_iter(ids)).unwrap()))
+            }
+        }
+    }
 }

@@ -6,7 +6,7 @@ use std::{fs, path::Path, process::Command};
 use rcgen::{BasicConstraints, CertificateParams, CertifiedIssuer, DnType, IsCa, KeyPair};
 use serde_json::json;
 
-use crate::harness::{Broker, Deployment, free_ports, printed, succeed};
+use crate::harness::{Broker, Deployment, eventually, free_ports, printed, succeed};
 
 const PASSWORD: &str = "correct-horse-battery";
 const WRONG_PASSWORD: &str = "incorrect-horse-staple";
@@ -73,11 +73,7 @@ fn secured_broker(dir: &Path, port: u16) -> Broker {
     let broker =
         Broker::start(port, &Vec::from_iter(settings.lines().map(|l| l.trim().to_owned())));
     for mechanism in ["SCRAM-SHA-256", "SCRAM-SHA-512"] {
-        let credential = format!("{mechanism}=[password={PASSWORD}]");
-        broker.tool(
-            "kafka.admin.ConfigCommand",
-            &["--alter", "--user", "service", "--add-config", &credential],
-        );
+        set_password(&broker, mechanism, PASSWORD);
     }
     broker
 }
@@ -89,6 +85,7 @@ fn administer_as_documented(deployment: &Deployment) {
     for line in manual.lines() {
         let line =
             line.replace("$PREFIX", &deployment.prefix).replace("$NOTES", &deployment.notes_topic);
+        let line = line.replace("$COPIES", "--replication-factor 1");
         let (class, arguments) = match &line.split_whitespace().collect::<Vec<_>>()[..] {
             ["kafka-acls.sh", "$ADMIN", rest @ ..] => ("AclCommand", rest.to_vec()),
             ["kafka-topics.sh", "$ADMIN", rest @ ..] => ("TopicCommand", rest.to_vec()),
@@ -170,6 +167,7 @@ fn a_secured_cluster_serves_each_kind_of_credential_and_explains_each_refusal() 
         assert!(!log.contains(PASSWORD) && !log.contains(WRONG_PASSWORD));
     }
 
+    the_systems_authorities_are_trusted_by_default(&deployment, &scram, certificates.path());
     let unencrypted = Access { port: scram.port, properties: Vec::new() };
     let output = unencrypted
         .apply(&mut deployment.command("verify"))
@@ -179,8 +177,75 @@ fn a_secured_cluster_serves_each_kind_of_credential_and_explains_each_refusal() 
     assert!(output.status.code() == Some(4) && printed(&output).contains("security.protocol"));
 }
 
+fn the_systems_authorities_are_trusted_by_default(
+    deployment: &Deployment,
+    access: &Access,
+    certificates: &Path,
+) {
+    let mut access = access.with(&["debug=security"]);
+    access.properties.retain(|property| !property.starts_with("ssl.ca."));
+    let mut verify = deployment.command("verify");
+    access.apply(&mut verify).args(["--log-level", "debug"]);
+    // No test may add to the system's own, so librdkafka's word that it read them must do.
+    let output = verify.env_remove("SSL_CERT_FILE").env_remove("SSL_CERT_DIR").output().unwrap();
+    assert_eq!(output.status.code(), Some(5));
+    assert!(printed(&output).contains("Setting default CA certificate location"));
+    succeed(verify.env("SSL_CERT_FILE", certificates.join("hospital-ca.pem")));
+}
+
+#[test]
+fn a_password_changed_in_mid_run_ends_every_command_with_5() {
+    let port = free_ports(3);
+    let settings = [
+        format!(
+            "listeners=PLAINTEXT://127.0.0.1:{port},CONTROLLER://127.0.0.1:{},\
+             SASL_PLAINTEXT://127.0.0.1:{}",
+            port + 1,
+            port + 2
+        ),
+        "listener.security.protocol.map=\
+         PLAINTEXT:PLAINTEXT,CONTROLLER:PLAINTEXT,SASL_PLAINTEXT:SASL_PLAINTEXT"
+            .into(),
+        "sasl.enabled.mechanisms=SCRAM-SHA-256".into(),
+        "listener.name.sasl_plaintext.scram-sha-256.sasl.jaas.config=\
+         org.apache.kafka.common.security.scram.ScramLoginModule required;"
+            .into(),
+    ];
+    let broker = Broker::start(port, &settings);
+    set_password(&broker, "SCRAM-SHA-256", PASSWORD);
+    let deployment = Deployment::new(&broker, "rotated");
+    let access = Access { port: port + 2, properties: Vec::new() }.with(&[
+        "security.protocol=sasl_plaintext",
+        "sasl.mechanism=SCRAM-SHA-256",
+        "sasl.username=service",
+        &format!("sasl.password={PASSWORD}"),
+    ]);
+    let mut instance = deployment.start_with("a", |run| access.apply(run));
+    instance.wait_until_ready();
+    let log = deployment.dir().join("watch.log");
+    let mut watch = deployment.command("watch");
+    let mut watch =
+        access.apply(&mut watch).stderr(fs::File::create(&log).unwrap()).spawn().unwrap();
+    eventually("it watches", || fs::read_to_string(&log).unwrap().contains("Watching"));
+
+    // Connections that are open stay so, until the broker restarts.
+    set_password(&broker, "SCRAM-SHA-256", WRONG_PASSWORD);
+    broker.kill();
+    broker.launch();
+    let status = instance.wait_for_exit();
+    assert_eq!(status.code(), Some(5), "{}", instance.log());
+    assert!(instance.log().contains("refused the user name or password"));
+    assert_eq!(watch.wait().unwrap().code(), Some(5));
+}
+
+fn set_password(broker: &Broker, mechanism: &str, password: &str) {
+    let credential = format!("{mechanism}=[password={password}]");
+    let arguments = ["--alter", "--user", "service", "--add-config", &credential];
+    broker.tool("kafka.admin.ConfigCommand", &arguments);
+}
+
 fn every_command_works(deployment: &Deployment, access: &Access) {
-    let _instance = deployment.start_with("serving", |run| access.apply(run));
+    let mut instance = deployment.start_with("serving", |run| access.apply(run));
     let note = json!({"patient_id": "q", "note_id": "n", "text": "Never smoked."});
     fs::write(deployment.dir().join("old.jsonl"), note.to_string()).unwrap();
     let run = |command, arguments: &[&str]| {
@@ -191,4 +256,6 @@ fn every_command_works(deployment: &Deployment, access: &Access) {
     run("verify", &[]);
     assert!(run("status", &["q"]).contains("non_smoker"));
     assert_eq!(run("export", &[]).lines().count(), 2);
+    instance.stop();
+    run("repair", &[]);
 }

@@ -1,8 +1,11 @@
 use std::time::Duration;
 
-use crate::kafka::{
-    Cluster,
-    connection::{Connection, Property},
+use crate::{
+    cli::exit,
+    kafka::{
+        Cluster,
+        connection::{Connection, Property},
+    },
 };
 
 #[derive(clap::Args, Clone, Debug)]
@@ -30,9 +33,11 @@ pub struct ClusterArgs {
 
 impl ClusterArgs {
     /// Checks the properties, then that a broker answers and accepts the credentials.
+    /// Should they be refused later, the process ends.
     pub fn cluster(&self) -> anyhow::Result<Cluster> {
         let connection = Connection::new(&self.brokers, &self.kafka)?;
         connection.probe(self.connect_timeout)?;
+        connection.guard(|refusal| exit::at_once(&refusal.into()))?;
         Cluster::new(connection, &self.prefix, &self.notes_topic)
     }
 }

@@ -9,7 +9,7 @@ use std::{
 use encoding_rs::Encoding;
 
 use crate::formats::{
-    Column, DateFormat, Decoder, InputFormat, Layout, Mapping, Needs, PathPattern, Progress,
+    Column, DateFormat, Doubt, InputFormat, Layout, Mapping, Needs, PathPattern, Progress,
     ReadOptions, Reader, Row,
 };
 
@@ -31,10 +31,6 @@ pub struct LayoutArgs {
 impl LayoutArgs {
     pub fn layout(&self) -> Layout {
         Layout { mappings: self.map.clone(), date_format: self.date_format }
-    }
-
-    pub fn decoder(&self) -> Decoder {
-        Decoder::new(&self.layout())
     }
 }
 
@@ -75,7 +71,7 @@ impl InputArgs {
     /// Opens the files as rows that need less than a note, or have extra columns.
     pub fn open_with(&self, needs: Needs, columns: Vec<Column>) -> anyhow::Result<Input> {
         if self.files.is_empty() && stdin().is_terminal() {
-            eprintln!("Reading notes from the keyboard, one to a line. Ctrl-D ends.");
+            notice!("Reading notes from the keyboard, one to a line. Ctrl-D ends.");
         }
         Input::open(&self.files, ReadOptions { needs, columns, ..self.options() })
     }
@@ -123,12 +119,20 @@ impl Input {
         })
     }
 
+    /// For a command whose result needs dates.
+    pub fn warn_if_undated(&self) {
+        self.warn_of(|doubt| *doubt == Doubt::NoDates);
+    }
+
+    fn warn_of(&self, kind: impl Fn(&Doubt) -> bool) {
+        self.reader.doubts().filter(kind).for_each(|doubt| notice!("warning: {doubt}"));
+    }
+
     /// The command's exit status, after a last line on what was rejected.
     pub fn finish(self) -> ExitCode {
+        self.warn_of(|doubt| matches!(doubt, Doubt::UnusedMapping { .. }));
         if self.blank.into_inner() && self.rejected.count == 0 {
-            eprintln!(
-                "warning: the input held no note with any text; check that its export worked"
-            );
+            notice!("warning: the input held no note with any text; check that its export worked");
         }
         self.rejected.finish()
     }
@@ -161,19 +165,17 @@ impl Rejected {
     pub fn report(&mut self, fault: impl std::fmt::Display) {
         self.count += 1;
         if self.count <= SHOWN_ON_A_TERMINAL || !stderr().is_terminal() {
-            // One write, since standard error has no buffer.
-            let line = format!("{fault}\n");
-            eprint!("{line}");
+            notice!("{fault}");
         } else if self.count == SHOWN_ON_A_TERMINAL + 1 {
-            eprintln!("More are rejected; to list them all, add 2> rejected.txt");
+            notice!("More are rejected; to list them all, add 2> rejected.txt");
         }
     }
 
     pub fn finish(self) -> ExitCode {
         match self.count {
             0 => return ExitCode::SUCCESS,
-            1 => eprintln!("error: 1 row or file was rejected and left out"),
-            count => eprintln!("error: {count} rows or files were rejected and left out"),
+            1 => notice!("error: 1 row or file was rejected and left out"),
+            count => notice!("error: {count} rows or files were rejected and left out"),
         }
         ExitCode::from(crate::cli::exit::PROBLEMS_FOUND)
     }

@@ -46,9 +46,9 @@ pub fn read_cases(sheet: &Sheet, files: &[PathBuf], options: ReadOptions) -> any
     if sheet.skip_if.is_some() {
         summary += &format!("; left out by --skip-if: {}", read.skipped);
     }
-    eprintln!("{summary}");
+    notice!("{summary}");
     for column in &read.unfilled {
-        eprintln!("warning: no row has a value in {column:?}; check the column's name");
+        notice!("warning: no row has a value in {column:?}; check the column's name");
     }
     Ok(read)
 }

@@ -100,7 +100,7 @@ impl StatusWriter {
         self.out.flush()?;
         show_on_terminal(&self.summary);
         if let (None, left_out @ 1..) = (self.records, self.summary.without_dated_status()) {
-            eprintln!("Patients with no dated note on smoking, and so no Observation: {left_out}");
+            notice!("Patients with no dated note on smoking, and so no Observation: {left_out}");
         }
         Ok(())
     }
@@ -123,6 +123,6 @@ pub fn buffered_stdout() -> BufWriter<StdoutLock<'static>> {
 
 pub fn show_on_terminal(summary: &impl std::fmt::Display) {
     if io::stderr().is_terminal() {
-        eprintln!("\n{summary}");
+        notice!("\n{summary}");
     }
 }

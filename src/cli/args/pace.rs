@@ -1,8 +1,9 @@
-use std::{num::NonZeroU32, sync::atomic::AtomicBool};
+use std::{num::NonZeroU32, ops::ControlFlow, sync::atomic::AtomicBool};
 
 use crate::{
     cli::meter::Meter,
-    pipeline::{self, Deployment, Rate},
+    kafka::Bookmarks,
+    pipeline::{self, Deployment, Rate, Waiting},
 };
 
 /// How a backfill or a replay shares the service with live notes.
@@ -22,23 +23,35 @@ impl PaceArgs {
         Rate(NonZeroU32::new(self.rate))
     }
 
-    pub fn wait_if_asked(&self, deployment: &Deployment, stop: &AtomicBool) -> anyhow::Result<()> {
+    /// Gives the aggregators' bookmarks once the statuses are up to date, or none if not asked to wait.
+    pub fn wait_if_asked(
+        &self,
+        deployment: &Deployment,
+        stop: &AtomicBool,
+    ) -> anyhow::Result<Option<Bookmarks>> {
         if !self.wait {
-            return Ok(());
+            return Ok(None);
         }
         let mut meter = None;
-        let counted = pipeline::wait_until_counted(deployment, |left| {
-            let (meter, total) =
-                meter.get_or_insert_with(|| (Meter::new("counting", Some(left), stop), left));
-            let done = total.saturating_sub(left);
-            meter.show(done, done)
+        let counted = pipeline::wait_until_counted(deployment, |waiting| match waiting {
+            Waiting::For(left) => {
+                let (meter, total) =
+                    meter.get_or_insert_with(|| (Meter::new("counting", Some(left), stop), left));
+                let done = total.saturating_sub(left);
+                meter.show(done, done)
+            }
+            Waiting::InVain(reason) => {
+                meter = None;
+                notice!("Waiting, but {reason}. Ctrl-C ends the wait.");
+                ControlFlow::Continue(())
+            }
         })?;
         drop(meter);
         anyhow::ensure!(
-            counted,
+            counted.is_some(),
             "interrupted; the labels are published, and the statuses will follow"
         );
-        eprintln!("The statuses are up to date.");
-        Ok(())
+        notice!("The statuses are up to date.");
+        Ok(counted)
     }
 }

@@ -10,7 +10,7 @@ pub struct TopicArgs {
     #[arg(long, value_name = "N", default_value_t = 12)]
     #[arg(value_parser = clap::value_parser!(i32).range(1..=1024))]
     partitions: i32,
-    /// Copies of the topics that are created [default: 3, or as many as there are brokers]
+    /// Copies of the topics that are created [default: 3 or the cluster's default, or fewer on a smaller cluster]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(i32).range(1..=32))]
     replication_factor: Option<i32>,
 }

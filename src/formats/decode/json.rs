@@ -11,16 +11,21 @@ use serde_json::{error::Category, value::RawValue};
 use super::{
     names::{Names, TEXT, Target, same_name},
     record::{Cell, Kind, Record, TEXT_NOT_A_STRING},
+    sightings::Sightings,
 };
 use crate::formats::Rejection;
 
-pub fn record<'a>(json: &'a [u8], names: &'a Names) -> Result<Record<'a>, Rejection> {
+pub fn record<'a>(
+    json: &'a [u8],
+    names: &'a Names,
+    sightings: &'a Sightings,
+) -> Result<Record<'a>, Rejection> {
     if json.trim_ascii_start().first() != Some(&b'{') {
         let parsed = serde_json::from_slice::<IgnoredAny>(json);
         return Err(parsed.map_or_else(|error| invalid(json, &error), |_| Rejection::NotAnObject));
     }
     let mut parser = serde_json::Deserializer::from_slice(json);
-    let parsed = parser.deserialize_map(Object { names, json });
+    let parsed = parser.deserialize_map(Object { names, sightings, json });
     parsed.and_then(|record| parser.end().map(|()| record)).map_err(|error| {
         // Only the text is parsed as a given type.
         if error.classify() == Category::Data { TEXT_NOT_A_STRING } else { invalid(json, &error) }
@@ -40,6 +45,7 @@ struct Key<'a>(#[serde(borrow)] Cow<'a, str>);
 
 struct Object<'a> {
     names: &'a Names,
+    sightings: &'a Sightings,
     json: &'a [u8],
 }
 
@@ -66,6 +72,7 @@ impl<'a> Visitor<'a> for Object<'a> {
             match wanted[..] {
                 [] => drop(map.next_value::<IgnoredAny>()?),
                 [([], target)] if target.slot == TEXT => {
+                    self.sightings.name(TEXT);
                     if let Some(Unescaped(bytes)) = map.next_value()? {
                         offer(target, text_cell(bytes, self.json));
                     }
@@ -73,7 +80,9 @@ impl<'a> Visitor<'a> for Object<'a> {
                 _ => {
                     let value: &RawValue = map.next_value()?;
                     for &(path, target) in &wanted {
-                        if let Some(found) = descend(value, path).filter(|v| v.get() != "null") {
+                        let Some(found) = descend(value, path) else { continue };
+                        self.sightings.name(target.slot);
+                        if found.get() != "null" {
                             offer(target, cell(found));
                         }
                     }

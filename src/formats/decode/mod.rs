@@ -3,17 +3,20 @@
 mod json;
 pub(super) mod names;
 pub(super) mod record;
+mod sightings;
 #[cfg(test)]
 mod tests;
 
 pub use names::{Column, Layout, Mapping, Needs};
+pub use sightings::Doubt;
 
 use self::{
     names::{FIRST_COLUMN, Names},
     record::{Decoded, Record},
+    sightings::Sightings,
 };
 use super::{
-    DateFormat, MAX_RECORD_BYTES, Rejection,
+    MAX_RECORD_BYTES, Rejection,
     fhir::{self, Resource},
 };
 use crate::domain::Note;
@@ -25,7 +28,8 @@ const MAX_BUNDLE_DEPTH: usize = 4;
 pub struct Decoder {
     pub(super) names: Names,
     needs: Needs,
-    date_format: Option<DateFormat>,
+    layout: Layout,
+    pub(super) sightings: Sightings,
 }
 
 impl Default for Decoder {
@@ -40,7 +44,17 @@ impl Decoder {
     }
 
     pub(super) fn with_columns(layout: &Layout, needs: Needs, columns: &[Column]) -> Self {
-        Self { names: Names::new(layout, needs, columns), needs, date_format: layout.date_format }
+        let names = Names::new(layout, needs, columns);
+        Self { names, needs, layout: layout.clone(), sightings: Sightings::default() }
+    }
+
+    pub fn layout(&self) -> &Layout {
+        &self.layout
+    }
+
+    /// What no note decoded so far has had.
+    pub fn doubts(&self) -> impl Iterator<Item = Doubt> {
+        self.sightings.doubts(&self.layout)
     }
 
     /// The notes in one message: never none, and usually one. A DocumentReference also gives a
@@ -70,7 +84,9 @@ impl Decoder {
             return emit(Err(Rejection::Empty));
         }
         // FHIR writers put the type first, which saves trying the resource as a plain note.
-        let plain = || json::record(json, &self.names).and_then(|record| self.finish(record));
+        let plain = || {
+            json::record(json, &self.names, &self.sightings).and_then(|record| self.finish(record))
+        };
         let tried = match (!json.starts_with(br#"{"resourceType""#)).then(plain) {
             Some(Ok(decoded)) if self.needs != Needs::Patient => return emit(Ok(decoded)),
             tried => tried,
@@ -113,10 +129,13 @@ impl Decoder {
     }
 
     pub(super) fn finish(&self, record: Record) -> Result<Decoded, Rejection> {
-        record.finish(self.needs, self.date_format)
+        let decoded = record.finish(self.needs, self.layout.date_format)?;
+        self.sightings.note(&decoded.note);
+        Ok(decoded)
     }
 
     fn bare(&self, note: Note) -> Decoded {
+        self.sightings.note(&note);
         Decoded { note, columns: vec![None; self.names.slots - FIRST_COLUMN] }
     }
 }

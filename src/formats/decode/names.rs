@@ -1,6 +1,6 @@
 //! Which of a source's names fills which field.
 
-use std::{borrow::Cow, str::FromStr};
+use std::{borrow::Cow, fmt, str::FromStr};
 
 use crate::formats::{DateFormat, Rejection};
 
@@ -38,6 +38,21 @@ pub fn field_name(slot: Slot) -> &'static str {
 pub struct Layout {
     pub mappings: Vec<Mapping>,
     pub date_format: Option<DateFormat>,
+}
+
+impl Layout {
+    /// The site's name for a field. Of several, the last stands.
+    pub(super) fn mapped(&self, slot: Slot) -> Option<&str> {
+        Some(&self.mappings.iter().rfind(|mapping| mapping.slot == slot)?.name)
+    }
+}
+
+/// The same for layouts that read alike.
+impl fmt::Display for Layout {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let names: [_; FIRST_COLUMN] = std::array::from_fn(|slot| self.mapped(slot));
+        write!(f, "{names:?} {:?}", self.date_format)
+    }
 }
 
 /// `FIELD=NAME`: a site's name for a note's field, with dots between nested names.
@@ -140,14 +155,14 @@ impl Names {
         };
         let fields = if needs == Needs::Patient { &FIELD_NAMES[..1] } else { &FIELD_NAMES[..] };
         for (slot, usual) in fields.iter().enumerate() {
-            let mapped = layout.mappings.iter().rfind(|mapping| mapping.slot == slot);
-            let mut wanted = Vec::from_iter(mapped.map(|mapping| mapping.name.as_str()));
+            let mapped = layout.mapped(slot);
+            let mut wanted = Vec::from_iter(mapped);
             // A site's name replaces the usual ones, which may hold ids of another kind. A list of
             // patients comes from another system than the notes, so there it only goes first.
             if needs == Needs::Patient {
                 wanted.extend(usual.iter().chain(&["id"]));
-            } else if let Some(mapping) = mapped {
-                names.required.push((slot, Rejection::MissingColumn(mapping.name.clone())));
+            } else if let Some(name) = mapped {
+                names.required.push((slot, Rejection::MissingColumn(name.to_owned())));
             } else {
                 let taken = |name| layout.mappings.iter().any(|m| same_name(&m.name, name));
                 wanted.extend(usual.iter().filter(|name| !taken(name)));

@@ -25,7 +25,7 @@ enum Open {
 }
 
 pub struct Batches {
-    context: Arc<Context>,
+    pub context: Arc<Context>,
     waiting: vec::IntoIter<Source>,
     current: Option<(Arc<Source>, Open)>,
     pub progress: Progress,
@@ -90,6 +90,9 @@ impl Batch {
     pub fn decode(self, mut visit: impl FnMut(Result<Row, BadRow>)) {
         let Context { options, decoder } = &*self.context;
         let file: Arc<str> = self.source.name().into();
+        if let Syntax::Table(header) = &self.syntax {
+            header.slots().for_each(|slot| decoder.sightings.name(slot));
+        }
         for (line, span) in self.records.spans {
             let mut emit = |outcome: Result<Decoded, Rejection>| {
                 let place = Place { file: Arc::clone(&file), line };

@@ -38,17 +38,17 @@ fn unescape(text: &str) -> String {
 }
 
 /// Visits the cells of the row at the start of `bytes`. Returns its length without the line end,
-/// or none if more input may complete it.
+/// or none if more input may complete it. `width`: how many cells a good row has.
 pub fn scan<'a>(
     bytes: &'a [u8],
-    separator: u8,
+    (separator, width): (u8, usize),
     ended: bool,
     mut visit: impl FnMut(RawCell<'a>),
 ) -> Result<Option<usize>, Rejection> {
     let after_spaces = |at: usize| at + bytes[at..].iter().take_while(|&&b| b == b' ').count();
     let ends_cell = |at| bytes.get(at).is_none_or(|b| [separator, b'\n', b'\r'].contains(b));
     let mut start = 0;
-    for _ in 0..MAX_CELLS {
+    for position in 0..MAX_CELLS {
         let open = after_spaces(start);
         let mut quoted = None;
         if bytes.get(open) == Some(&b'"') {
@@ -57,6 +57,10 @@ pub fn scan<'a>(
                 return if ended { Err(Rejection::BadQuote) } else { Ok(None) };
             };
             let end = after_spaces(open + length + 2);
+            // Stray quotes can chain every later line to this one, and then to the next again.
+            if position > width && memchr2(b'\n', b'\r', &inside[..length]).is_some() {
+                return Err(Rejection::BadQuote);
+            }
             if ends_cell(end) {
                 quoted = Some((RawCell { bytes: &inside[..length], quoted: true }, end));
             } else if separator != b'\t' || memchr2(b'\n', b'\t', &inside[..length]).is_some() {
@@ -94,6 +98,6 @@ fn quoted_length(inside: &[u8]) -> Option<usize> {
 /// The cells of a complete row.
 pub fn split(row: &[u8], separator: u8) -> Result<Vec<RawCell<'_>>, Rejection> {
     let mut cells = Vec::new();
-    scan(row, separator, true, |cell| cells.push(cell))?;
+    scan(row, (separator, MAX_CELLS), true, |cell| cells.push(cell))?;
     Ok(cells)
 }

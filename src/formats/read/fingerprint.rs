@@ -10,12 +10,26 @@ use walkdir::WalkDir;
 use super::ReadOptions;
 use crate::ledger::stable_hash;
 
-/// The same while the files, the way they are read and the classifier are. A pipe has none.
-pub fn fingerprint(files: &[PathBuf], options: &ReadOptions, classifier: &str) -> Option<u64> {
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Fingerprint {
+    /// The same while the files are. A pipe has none.
+    pub files: Option<u64>,
+    /// The same while the classifier and the way of reading are.
+    pub settings: u64,
+}
+
+impl Fingerprint {
+    pub fn new(files: &[PathBuf], options: &ReadOptions, classifier: &str) -> Self {
+        let settings = stable_hash(format!("{classifier} {options:?}").as_bytes());
+        Self { files: describe(files).map(|it| stable_hash(it.as_bytes())), settings }
+    }
+}
+
+fn describe(files: &[PathBuf]) -> Option<String> {
     if files.is_empty() || files.iter().any(|file| file == Path::new("-")) {
         return None;
     }
-    let mut described = format!("{classifier} {options:?}");
+    let mut described = String::new();
     for given in files {
         for entry in WalkDir::new(given.canonicalize().ok()?).follow_links(true).sort_by_file_name()
         {
@@ -28,5 +42,5 @@ pub fn fingerprint(files: &[PathBuf], options: &ReadOptions, classifier: &str) -
             }
         }
     }
-    Some(stable_hash(described.as_bytes()))
+    Some(described)
 }

@@ -5,6 +5,7 @@ mod cells;
 mod detect;
 mod fingerprint;
 mod parquet;
+mod parquet_pages;
 mod plain;
 mod source;
 mod split;
@@ -17,12 +18,12 @@ use std::{collections::VecDeque, fmt, num::NonZeroUsize, path::PathBuf, sync::Ar
 
 pub use detect::InputFormat;
 use encoding_rs::Encoding;
-pub use fingerprint::fingerprint;
+pub use fingerprint::Fingerprint;
 pub use plain::PathPattern;
 pub use source::{OpenError, Progress};
 
 use self::batches::{Batch, Batches, Context};
-use super::{Column, Decoder, Layout, Needs, Rejection, map_in_order};
+use super::{Column, Decoder, Doubt, Layout, Needs, Rejection, map_in_order};
 use crate::domain::Note;
 
 #[derive(Clone, Debug, Default)]
@@ -84,6 +85,11 @@ impl Reader {
 
     pub fn progress(&self) -> Progress {
         self.batches.progress.clone()
+    }
+
+    /// What no note read so far has had.
+    pub fn doubts(&self) -> impl Iterator<Item = Doubt> {
+        self.batches.context.decoder.doubts()
     }
 
     /// Decodes on `threads` threads, where `work` adds each row to its batch's result. `deliver`

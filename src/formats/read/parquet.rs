@@ -9,13 +9,16 @@ use std::{
 use chrono::DateTime;
 use parquet::{
     basic::{LogicalType, TimeUnit},
-    file::reader::{FileReader, SerializedFileReader},
+    file::{
+        reader::{FileReader, SerializedFileReader},
+        serialized_reader::ReadOptionsBuilder,
+    },
     record::{Field, Row, reader::RowIter},
     schema::types::Type,
 };
 use serde_json::Value;
 
-use super::{Progress, split::Records, window::BATCH_BYTES};
+use super::{Progress, parquet_pages::GuardedFile, split::Records, window::BATCH_BYTES};
 use crate::formats::{Rejection, decode::names::Names};
 
 /// The library's own messages are never passed on: they can quote a value.
@@ -25,6 +28,9 @@ const DAMAGED: Rejection = Rejection::UnsupportedFile(
 );
 
 pub struct ParquetRows {
+    file: GuardedFile,
+    /// How many rows the file has up to the end of each row group.
+    group_ends: Vec<u64>,
     rows: RowIter<'static>,
     schema: Type,
     read: u64,
@@ -37,7 +43,13 @@ pub struct ParquetRows {
 impl ParquetRows {
     pub fn open(file: File, names: &Names, progress: Progress) -> Result<Self, Rejection> {
         let size = file.metadata()?.len();
-        let reader = SerializedFileReader::new(file).map_err(|_| DAMAGED)?;
+        let file = GuardedFile::new(file);
+        let reader = SerializedFileReader::new(file.clone()).map_err(|_| DAMAGED)?;
+        let group_ends =
+            Vec::from_iter(reader.metadata().row_groups().iter().scan(0, |end, group| {
+                *end = group.num_rows().unsigned_abs().saturating_add(*end);
+                Some(*end)
+            }));
         let metadata = reader.metadata().file_metadata();
         let total = metadata.num_rows().unsigned_abs();
         let (mut fields, mut targets) = (Vec::new(), Vec::new());
@@ -52,9 +64,26 @@ impl ParquetRows {
         names.check_header(&targets)?;
         let schema = Type::group_type_builder(metadata.schema().name()).with_fields(fields);
         let schema = schema.build().map_err(|_| DAMAGED)?;
-        let rows = RowIter::from_file_into(Box::new(reader)).project(Some(schema.clone()));
-        let rows = rows.map_err(|_| DAMAGED)?.with_batch_size(64);
-        Ok(Self { rows, schema, read: 0, total, size, progress, stopped: false })
+        let rows = rows_of(reader, &schema)?;
+        Ok(Self { file, group_ends, rows, schema, read: 0, total, size, progress, stopped: false })
+    }
+
+    /// Gives up the row group being read, whose columns cannot be kept in step, and says why.
+    fn skip_group(&mut self) -> Rejection {
+        let group = self.group_ends.partition_point(|&end| end <= self.read);
+        self.read = self.group_ends.get(group).copied().unwrap_or(self.total);
+        let later = ReadOptionsBuilder::new().with_predicate(Box::new(move |_, at| at > group));
+        let reader = SerializedFileReader::new_with_options(self.file.clone(), later.build());
+        match reader.map_err(|_| DAMAGED).and_then(|reader| rows_of(reader, &self.schema)) {
+            Ok(rows) => {
+                self.rows = rows;
+                Rejection::PageTooLarge { last_row: self.read }
+            }
+            Err(damage) => {
+                self.stopped = true;
+                damage
+            }
+        }
     }
 
     /// Row numbers stand in for lines.
@@ -75,6 +104,10 @@ impl ParquetRows {
                     });
                     records.spans.push((self.read, span));
                 }
+                _ if self.file.has_refused() => {
+                    let first_row = self.read + 1;
+                    records.spans.push((first_row, Err(self.skip_group())));
+                }
                 _ => {
                     self.stopped = true;
                     records.spans.push((self.read + 1, Err(DAMAGED)));
@@ -88,6 +121,14 @@ impl ParquetRows {
     fn bytes_passed(&self) -> u64 {
         (self.size as f64 * (self.read as f64 / self.total.max(1) as f64).min(1.0)) as u64
     }
+}
+
+fn rows_of(
+    reader: SerializedFileReader<GuardedFile>,
+    schema: &Type,
+) -> Result<RowIter<'static>, Rejection> {
+    let rows = RowIter::from_file_into(Box::new(reader)).project(Some(schema.clone()));
+    Ok(rows.map_err(|_| DAMAGED)?.with_batch_size(64))
 }
 
 fn object(row: Row, schema: Option<&Type>) -> Result<Value, Rejection> {

@@ -143,7 +143,7 @@ impl Splitter {
                 length => length.map_or(Cut::NeedMore, Cut::Record),
             },
             (Syntax::Table(header), _) => {
-                match cells::scan(rest, header.separator, ended, |_| {}) {
+                match cells::scan(rest, (header.separator, header.width), ended, |_| {}) {
                     Ok(length) => length.map_or(Cut::NeedMore, Cut::Record),
                     Err(rejection) => {
                         self.discarding = true;

@@ -22,7 +22,7 @@ pub struct Header {
     pub separator: u8,
     line: Vec<u8>,
     /// The cells up to the last that has a name.
-    width: usize,
+    pub width: usize,
     /// Each column that is wanted, by position.
     wanted: Vec<(usize, Target)>,
     /// A space follows each separator, and is no part of the next cell.
@@ -54,10 +54,14 @@ impl Header {
         self.wanted.len()
     }
 
+    pub fn slots(&self) -> impl Iterator<Item = Slot> {
+        self.wanted.iter().map(|(_, target)| target.slot)
+    }
+
     /// Whether this is surely a header, though it lacks a column, and not a line of a note, which
     /// may well read "Patient ID, Date".
     pub fn is_unmistakable(&self, first_line: bool) -> bool {
-        let has = |slot: Slot| self.wanted.iter().any(|(_, target)| target.slot == slot);
+        let has = |slot: Slot| self.slots().any(|known| known == slot);
         let is_word = |cell: &RawCell| {
             let name = cell.bytes.trim_ascii();
             name.first().is_some_and(u8::is_ascii_alphabetic)

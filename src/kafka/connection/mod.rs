@@ -1,10 +1,12 @@
 //! How to reach a cluster: the brokers, and the librdkafka properties that the user passed on.
 
+mod guard;
 mod probe;
 mod property;
 
-use std::{collections::BTreeMap, fmt};
+use std::{collections::BTreeMap, env, fmt};
 
+pub use guard::Alarm;
 pub use probe::ProbeError;
 use property::Client;
 pub use property::{Property, PropertyError};
@@ -16,19 +18,26 @@ pub struct Connection {
     brokers: String,
     /// By canonical name, so that two spellings of one property cannot both be set.
     properties: BTreeMap<String, String>,
+    alarm: Alarm,
 }
 
 impl Connection {
     /// A connection with no properties of the user's.
     pub fn to(brokers: &str) -> Self {
-        Self { brokers: brokers.to_owned(), properties: BTreeMap::new() }
+        Self { brokers: brokers.to_owned(), properties: BTreeMap::new(), alarm: Alarm::default() }
     }
 
     /// Of two values for one property, the later stands.
     pub fn new(brokers: &str, properties: &[Property]) -> Result<Self, PropertyError> {
-        let properties = properties.iter().map(Property::checked).collect::<Result<_, _>>()?;
-        property::check_credentials_are_used(&properties)?;
-        Ok(Self { brokers: brokers.to_owned(), properties })
+        let mut properties = properties.iter().map(Property::checked).collect::<Result<_, _>>()?;
+        property::check_security(&properties)?;
+        // The OpenSSL inside the binary heeds these variables, but knows no system's own paths.
+        let has_authorities = properties.keys().any(|name| name.starts_with("ssl.ca."))
+            || ["SSL_CERT_FILE", "SSL_CERT_DIR"].iter().any(|name| env::var_os(name).is_some());
+        if !has_authorities {
+            properties.insert("ssl.ca.location".to_owned(), "probe".to_owned());
+        }
+        Ok(Self { properties, ..Self::to(brokers) })
     }
 
     pub fn brokers(&self) -> &str {
@@ -42,6 +51,8 @@ impl Connection {
             ("isolation.level", "read_committed"),
             ("enable.auto.commit", "false"),
             ("enable.auto.offset.store", "false"),
+            // It limits no message that is read, but `fetch.max.bytes` may not be below it.
+            ("message.max.bytes", "1000"),
         ];
         self.config(Client::Consumer, base.iter().chain(defaults))
     }
@@ -142,9 +153,19 @@ mod tests {
     }
 
     #[test]
-    fn a_password_without_a_sasl_protocol_is_refused_rather_than_ignored() {
-        assert!(matches!(connect(&["sasl.password=x"]), Err(PropertyError::Unused { .. })));
-        assert!(matches!(connect(&["ssl.ca.location=x"]), Err(PropertyError::Unused { .. })));
+    fn a_setting_that_the_protocol_would_ignore_is_refused() {
+        for typed in [
+            &["sasl.password=x"][..],
+            &["ssl.ca.location=x"],
+            &["security.protocol=plaintext", "ssl.ca.location=x"],
+            &["security.protocol=SASL_PLAINTEXT", "sasl.mechanism=PLAIN", "ssl.ca.location=x"],
+            &["security.protocol=plaintext", "enable.ssl.certificate.verification=true"],
+            &["security.protocol=ssl", "sasl.password=x"],
+        ] {
+            assert!(matches!(connect(typed), Err(PropertyError::Unused { .. })), "{typed:?}");
+        }
+        connect(&["security.protocol=SASL_SSL", "sasl.mechanism=plain", "ssl.ca.location=x"])
+            .unwrap();
     }
 
     #[test]

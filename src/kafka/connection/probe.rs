@@ -53,7 +53,7 @@ impl ProbeError {
         !matches!(self, Self::Unreachable { .. })
     }
 
-    fn diagnose(brokers: &str, code: Option<RDKafkaErrorCode>, reason: &str) -> Self {
+    pub(super) fn diagnose(brokers: &str, code: Option<RDKafkaErrorCode>, reason: &str) -> Self {
         let says = |phrases: &[&str]| phrases.iter().any(|phrase| reason.contains(phrase));
         let (brokers, reason) = (brokers.to_owned(), reason.to_owned());
         if says(&["certificate verify failed"]) {

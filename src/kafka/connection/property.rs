@@ -30,8 +30,13 @@ pub enum PropertyError {
     Unknown { name: String, advice: &'static str },
     #[error("the Kafka property {name} is not accepted: {reason}")]
     Invalid { name: String, reason: String },
-    #[error("{name} would be ignored; also set the Kafka property security.protocol to {wanted}")]
+    #[error("{name} would be ignored; set the Kafka property security.protocol to {wanted}")]
     Unused { name: String, wanted: &'static str },
+    #[error(
+        "set the Kafka property sasl.mechanism to PLAIN, SCRAM-SHA-256 or SCRAM-SHA-512; \
+         Kerberos (GSSAPI) and OAUTHBEARER are not supported"
+    )]
+    Mechanism,
 }
 
 const ALIASES: &[(&str, &str)] = &[
@@ -44,8 +49,10 @@ const ALIASES: &[(&str, &str)] = &[
     ("max.partition.fetch.bytes", "fetch.message.max.bytes"),
     ("metadata.broker.list", "bootstrap.servers"),
     ("retries", "message.send.max.retries"),
-    ("sasl.mechanism", "sasl.mechanisms"),
+    ("sasl.mechanism", MECHANISM),
 ];
+
+const MECHANISM: &str = "sasl.mechanisms";
 
 const OFFSETS: &str = "offsets are committed in the same transaction as the results";
 const DURABLE: &str = "records could be lost, repeated or reordered";
@@ -101,6 +108,7 @@ impl Property {
             return Err(PropertyError::Reserved { name: typed, reason });
         }
         match ClientConfig::new().set(&name, value).create_native_config() {
+            Ok(_) if name == MECHANISM => Ok((name, value.trim().to_ascii_uppercase())),
             Ok(_) => Ok((name, value.to_owned())),
             Err(KafkaError::ClientConfig(RDKafkaConfRes::RD_KAFKA_CONF_UNKNOWN, ..)) => {
                 Err(PropertyError::Unknown { advice: advice_on_unknown(&name), name: typed })
@@ -128,16 +136,18 @@ fn advice_on_unknown(name: &str) -> &'static str {
 
 /// librdkafka ignores TLS and SASL settings unless `security.protocol` asks for them, which would
 /// leave a connection that the user believes to be protected in the clear.
-pub(super) fn check_credentials_are_used(
-    properties: &BTreeMap<String, String>,
-) -> Result<(), PropertyError> {
-    if properties.contains_key("security.protocol") {
-        return Ok(());
-    }
-    for (family, wanted) in [("sasl.", "sasl_ssl"), ("ssl.", "ssl or sasl_ssl")] {
-        if let Some(name) = properties.keys().find(|name| name.starts_with(family)) {
+pub(super) fn check_security(properties: &BTreeMap<String, String>) -> Result<(), PropertyError> {
+    let protocol = properties.get("security.protocol").map(|typed| typed.to_ascii_lowercase());
+    let uses = |layer| protocol.iter().flat_map(|it| it.split('_')).any(|part| part == layer);
+    for (layer, wanted) in [("sasl", "sasl_ssl"), ("ssl", "ssl or sasl_ssl")] {
+        let setting = properties.keys().find(|name| name.split('.').any(|part| part == layer));
+        if let Some(name) = setting.filter(|_| !uses(layer)) {
             return Err(PropertyError::Unused { name: name.clone(), wanted });
         }
+    }
+    let is_supported = |name: &String| name == "PLAIN" || name.starts_with("SCRAM-SHA-");
+    if uses("sasl") && !properties.get(MECHANISM).is_some_and(is_supported) {
+        return Err(PropertyError::Mechanism);
     }
     Ok(())
 }
@@ -173,6 +183,7 @@ impl Client {
             "delivery.",
             "enable.gapless.",
             "enable.idempotence",
+            "message.max.bytes",
             "message.timeout.",
             "partitioner",
             "queue.",

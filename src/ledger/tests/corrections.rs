@@ -106,13 +106,60 @@ fn a_topic_made_anew_is_later_despite_its_lower_offsets() {
 }
 
 #[test]
-fn a_backfill_beats_a_live_message_only_by_version() {
-    let (file, topic) = (Origin::of_file_row(u64::MAX, 9), live(0, 0, -1));
+fn a_backfilled_note_beats_a_live_message_only_by_version() {
+    let (file, topic) = (Origin::of_file_row(100, 9), live(0, 0, -1));
     let sent = claim(Filed, Some(1), Past, topic);
     assert_stands(&[sent, claim(Filed, Some(1), Current, file)], Some(Past));
-    assert_stands(&[sent, claim(Deleted, None, Non, file)], Some(Past));
     assert_stands(&[sent, claim(Filed, Some(2), Current, file)], Some(Current));
     assert_stands(&[claim(Deleted, None, Non, topic), claim(Filed, Some(2), Past, file)], None);
+}
+
+#[test]
+fn a_backfilled_deletion_or_move_acts_on_what_was_sent_before_the_backfill_began() {
+    let row = |kind, row| claim(kind, None, Current, Origin::of_file_row(100, row));
+    let sent = |kind, time| claim(kind, None, Past, live(0, time, time));
+    for retraction in [row(Deleted, 1), row(MovedOut, 1)] {
+        assert_stands(&[sent(Filed, 99), retraction], None);
+        assert_stands(&[sent(Filed, 99), retraction, sent(Filed, 101)], Some(Past));
+        assert_stands(&[sent(Filed, 99), retraction, row(Filed, 2)], Some(Current));
+        assert_stands(&[claim(Filed, Some(1), Past, live(0, 0, 99)), retraction], None);
+    }
+    assert_stands(&[sent(MovedOut, 99), row(MovedIn, 1)], Some(Current));
+    assert_stands(&[sent(MovedOut, 101), row(MovedIn, 1)], None);
+}
+
+#[test]
+fn a_deletion_that_format_1_backfilled_stays_before_every_message() {
+    let untimed = Origin { timestamp: 0, ..Origin::of_file_row(100, 0) };
+    let sent = claim(Filed, None, Past, live(0, 0, -1));
+    assert_stands(&[sent, claim(Deleted, None, Non, untimed)], Some(Past));
+}
+
+#[test]
+fn a_row_of_a_file_is_overruled_only_by_a_live_message() {
+    let (file, earlier, later) = (Origin::of_file_row(100, 9), live(0, 0, 99), live(0, 0, 101));
+    for (other, (kind, version), expected) in [
+        ((Filed, None, earlier), (Filed, None), true),
+        ((Filed, Some(2), earlier), (Filed, Some(1)), true),
+        ((Filed, Some(1), earlier), (Filed, Some(2)), false),
+        ((Deleted, None, earlier), (Filed, None), true),
+        ((Filed, None, earlier), (Deleted, None), false),
+        ((Filed, None, later), (Deleted, None), true),
+        ((Deleted, None, later), (Deleted, None), false),
+        ((Filed, Some(2), Origin::of_file_row(1, 0)), (Filed, Some(1)), false),
+    ] {
+        let (mut row, backfilled) = (Row::default(), claim(kind, version, Past, file));
+        row.merge(claim(other.0, other.1, Non, other.2));
+        row.merge(backfilled);
+        assert_eq!(row.overrules(&backfilled), expected, "{row:?}");
+    }
+}
+
+#[test]
+fn a_replay_cannot_make_a_message_later() {
+    let estimated = claim(Filed, None, Current, live(0, 1, 5));
+    let replayed = claim(Filed, None, Current, Origin { replay: 9, ..live(0, 1, 900) });
+    assert_stands(&[estimated, replayed, claim(Filed, None, Non, live(1, 0, 7))], Some(Non));
 }
 
 #[test]

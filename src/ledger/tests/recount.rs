@@ -178,7 +178,7 @@ proptest! {
         let mut claims: BTreeMap<PatientId, Vec<(String, Claim)>> = BTreeMap::new();
         for ((label, previous), n) in messages.iter().zip(0..) {
             let origin =
-                if n < backfilled { Origin::of_file_row(7, n) } else { live(random.i32(0..3), n, n) };
+                if n < backfilled { Origin::of_file_row(7, n) } else { live(random.i32(0..3), n, 8 + n) };
             for (label, kind) in filings(label.clone(), previous.as_ref()) {
                 let claim = (label.note_id.clone(), Claim::new(&label, kind, origin));
                 claims.entry(label.patient_id).or_default().extend(vec![claim; random.usize(1..3)]);

@@ -1,7 +1,7 @@
-//! The ledger topic's records, as format 1 wrote them.
+//! The ledger topic's records, as each format wrote them.
 
 use super::*;
-use crate::ledger::record::{Record, Stamp, Unreadable};
+use crate::ledger::record::{Record, Stamp, TopicIds, Unreadable};
 
 fn examples() -> [Record; 3] {
     let label = DocumentLabel {
@@ -28,23 +28,47 @@ fn examples() -> [Record; 3] {
     [
         Record::Row { patient_id: "p1".into(), note_id: "n9".into(), row },
         Record::Published { patient_id: "p1".into(), published: chart.published.unwrap() },
-        Record::Stamp(stamp),
+        Record::Stamp(stamp, TopicIds::default()),
     ]
 }
 
 #[test]
-fn reads_and_writes_format_1() {
+fn reads_format_1() {
     let fixture = include_str!("../../../tests/fixtures/ledger-v1.json");
     let stored: [(String, Vec<u8>); 3] = serde_json::from_str(fixture).unwrap();
     for ((key, value), record) in stored.into_iter().zip(examples()) {
         assert_eq!(Record::decode(key.as_bytes(), &value).as_ref(), Ok(&record));
-        assert_eq!(record.encode(), (key.into_bytes(), value));
+        if !matches!(record, Record::Stamp(..)) {
+            assert_eq!(record.encode(), (key.into_bytes(), value));
+        }
+    }
+}
+
+#[test]
+fn reads_and_writes_what_format_2_adds() {
+    let [.., Record::Stamp(stamp, _)] = examples() else { panic!("no stamp") };
+    let topics = TopicIds { labels: Some(TopicId(7)), ledger: None };
+    let cursor = Cursor {
+        topic: "n".into(),
+        topic_id: Some(TopicId(7)),
+        next: 3,
+        epoch: 4,
+        refused_in_a_row: 5,
+        sent_after: 6,
+        settings: Some(8),
+    };
+    for (record, key, value) in [
+        (Record::Stamp(stamp, topics), "[]", vec![2, 5, 216, 4, 24, 12, 1, 1, 7, 0]),
+        (Record::Cursor { partition: 11, cursor }, "11", vec![2, 1, b'n', 1, 7, 6, 4, 5, 12, 1, 8]),
+    ] {
+        assert_eq!(Record::decode(key.as_bytes(), &value).as_ref(), Ok(&record));
+        assert_eq!(record.encode(), (key.into(), value));
     }
 }
 
 #[test]
 fn tells_a_newer_format_from_a_stray_record() {
-    assert_eq!(Record::decode(b"[]", &[2, 0]), Err(Unreadable::Newer(2)));
+    assert_eq!(Record::decode(b"[]", &[3, 0]), Err(Unreadable::Newer(3)));
     assert_eq!(Record::decode(b"[]", b"{}"), Err(Unreadable::Foreign));
     assert_eq!(Record::decode(b"p1", &[1, 0]), Err(Unreadable::Foreign));
 }

@@ -1,6 +1,9 @@
 //! What a batch of document labels changes.
 
-use std::{collections::HashMap, time::Duration};
+use std::{
+    collections::{BTreeMap, HashMap},
+    time::Duration,
+};
 
 use anyhow::Result;
 
@@ -11,7 +14,7 @@ use crate::{
     kafka::{Batch, Outgoing, Transaction},
     ledger::record::Record,
     monitor::{Metrics, Role},
-    pipeline::{DeadLetter, labels, service::Shared},
+    pipeline::{DeadLetter, labels, losses::Losses, service::Shared},
 };
 
 const FOREIGN: &str = "not a document label that smokestream wrote; \
@@ -27,7 +30,12 @@ pub struct Fold {
 }
 
 impl Fold {
-    pub fn of(batch: &Batch, shelf: &mut Shelf, shared: &Shared) -> Result<Self> {
+    pub fn of(
+        batch: &Batch,
+        shelf: &mut Shelf,
+        losses: &mut BTreeMap<i32, Losses>,
+        shared: &Shared,
+    ) -> Result<Self> {
         let mut fold = Self::default();
         let mut touched: HashMap<(i32, PatientId), Vec<Observation>> = HashMap::new();
         for message in &batch.messages {
@@ -38,7 +46,7 @@ impl Fold {
             };
             let partition = message.partition();
             let (store, stamp) = shelf.serving(partition);
-            stamp.counted_live |= claim.origin.partition.is_some();
+            stamp.counted_live |= claim.origin.is_live();
             let chart = store.chart(&patient_id)?;
             touched.entry((partition, patient_id.clone())).or_insert_with(|| {
                 let before = shared.settings.observations.then(|| chart.status(&patient_id));
@@ -48,6 +56,9 @@ impl Fold {
             if row.merge(claim) {
                 fold.ledger
                     .push((partition, Record::Row { patient_id, note_id, row: row.clone() }));
+            }
+            if row.overrules(&claim) {
+                losses.entry(partition).or_default().add(claim.origin.epoch);
             }
         }
         for ((partition, patient_id), observations) in touched {
@@ -60,7 +71,7 @@ impl Fold {
         for (&partition, &next_input) in &batch.next {
             let (_, stamp) = shelf.serving(partition);
             stamp.next_input = next_input;
-            fold.ledger.push((partition, Record::Stamp(*stamp)));
+            fold.ledger.push((partition, Record::Stamp(*stamp, shared.deployment.topic_ids)));
         }
         Ok(fold)
     }
@@ -72,25 +83,10 @@ impl Fold {
     pub fn send(&self, transaction: &Transaction, shared: &Shared) -> Result<()> {
         let topics = &shared.deployment.cluster.topics;
         for (partition, record) in &self.ledger {
-            let (key, value) = record.encode();
-            transaction.send(Outgoing {
-                topic: &topics.ledger,
-                partition: Some(*partition),
-                key: Some(&key),
-                value: Some(&value),
-                header: None,
-                report_offset: matches!(record, Record::Stamp(_)),
-            })?;
+            shared.deployment.send_record(transaction, *partition, record)?;
         }
         for (status, before) in &self.statuses {
-            let patient_id = status.patient_id.expose();
-            transaction.send(Outgoing {
-                topic: &topics.patient_status,
-                partition: Some(shared.deployment.status_partition(patient_id)),
-                key: Some(patient_id.as_bytes()),
-                value: Some(&serde_json::to_vec(status)?),
-                ..Outgoing::default()
-            })?;
+            shared.deployment.send_status(transaction, status)?;
             if shared.settings.observations {
                 let now = fhir::observations(status);
                 send_observations(transaction, &topics.observations, before, &now)?;

@@ -47,21 +47,22 @@ impl Restore {
         let before = self.copied;
         while feed.remaining() > 0 && Instant::now() < deadline {
             let Some((ledger_offset, record)) = feed.poll()? else { continue };
-            self.copied += 1;
             match record {
+                Record::Cursor { .. } => continue,
                 Record::Row { patient_id, note_id, row } => {
                     *store.row(&patient_id, &note_id)? = row
                 }
                 Record::Published { patient_id, published } => {
                     store.chart(&patient_id)?.published = Some(published);
                 }
-                Record::Stamp(stamp) => {
+                Record::Stamp(stamp, _) => {
                     if store.checkpoint().is_some_and(|saved| !stamp.follows(&saved.stamp)) {
                         return Ok(Progress::Mismatch);
                     }
                     self.reached = Some(Checkpoint { stamp, ledger_offset });
                 }
             }
+            self.copied += 1;
         }
         metrics.restored(self.partition, self.copied - before, feed.remaining());
         if self.copied > before {

@@ -9,8 +9,12 @@ use std::{
 
 use rdkafka::{
     ClientConfig, Message, Offset, TopicPartitionList,
-    admin::{AdminClient, AdminOptions, NewTopic, TopicReplication},
+    admin::{
+        AdminClient, AdminOptions, NewPartitions, NewTopic, ResourceSpecifier, TopicReplication,
+    },
+    client::DefaultClientContext,
     consumer::{BaseConsumer, Consumer},
+    error::KafkaResult,
 };
 use serde_json::Value;
 
@@ -27,13 +31,26 @@ const PROMPT: [&str; 4] = [
     "transaction.abort.timed.out.transaction.cleanup.interval.ms=1000",
 ];
 
+/// One broker, or a cluster of them.
 pub struct Broker {
     pub address: String,
+    pub nodes: u16,
     port: u16,
     dir: PathBuf,
     settings: Vec<String>,
     /// Ends the broker and removes its data once its standard input closes, however the tests end.
     janitor: Child,
+}
+
+pub struct Partition {
+    pub id: i32,
+    pub leader: i32,
+    pub replicas: usize,
+    pub in_sync: usize,
+}
+
+fn wait<T>(request: impl Future<Output = KafkaResult<T>>) -> T {
+    tokio::runtime::Builder::new_current_thread().build().unwrap().block_on(request).unwrap()
 }
 
 /// A committed record.
@@ -67,6 +84,14 @@ impl Broker {
 
     /// Takes `port` and the next one. Each setting is a server property, as `KEY=VALUE`.
     pub fn start(port: u16, settings: &[String]) -> Self {
+        Self::start_nodes(port, 1, settings)
+    }
+
+    pub fn cluster_of(nodes: u16, settings: &[String]) -> Self {
+        Self::start_nodes(free_ports(2 * nodes), nodes, settings)
+    }
+
+    fn start_nodes(port: u16, nodes: u16, settings: &[String]) -> Self {
         let dir = tempfile::Builder::new().prefix("smokestream-kafka-").tempdir().unwrap().keep();
         let janitor = Command::new("sh")
             .args(["-c", r#"read -r _; "$0" kill --dir "$1"; rm -r "$1""#, SCRIPT])
@@ -76,21 +101,36 @@ impl Broker {
             .spawn()
             .unwrap();
         let settings = PROMPT.map(String::from).into_iter().chain(settings.to_vec()).collect();
-        let broker = Self { address: format!("127.0.0.1:{port}"), port, dir, settings, janitor };
+        let addresses = Vec::from_iter((0..nodes).map(|n| format!("127.0.0.1:{}", port + 2 * n)));
+        let broker = Self { address: addresses.join(","), nodes, port, dir, settings, janitor };
         broker.launch();
         broker
     }
 
-    /// Starts the broker on the data it has, and waits until it serves.
+    /// Starts the brokers on the data they have, and waits until they serve.
     pub fn launch(&self) {
-        let mut start = Command::new(SCRIPT);
-        start.args(["start", "--port", &self.port.to_string(), "--dir"]).arg(&self.dir);
-        succeed(start.args(self.settings.iter().flat_map(|setting| ["--set", setting])));
+        succeed(&mut self.script("start"));
     }
 
     /// SIGKILL.
     pub fn kill(&self) {
-        succeed(Command::new(SCRIPT).args(["kill", "--dir"]).arg(&self.dir));
+        succeed(&mut self.script("kill"));
+    }
+
+    pub fn launch_node(&self, node: i32) {
+        succeed(self.script("start").args(["--node", &node.to_string()]));
+    }
+
+    pub fn kill_node(&self, node: i32) {
+        succeed(self.script("kill").args(["--node", &node.to_string()]));
+    }
+
+    fn script(&self, action: &str) -> Command {
+        let mut script = Command::new(SCRIPT);
+        script.args([action, "--port", &self.port.to_string(), "--dir"]).arg(&self.dir);
+        script.args(["--brokers", &self.nodes.to_string()]);
+        script.args(self.settings.iter().flat_map(|setting| ["--set", setting]));
+        script
     }
 
     /// Runs one of Kafka's own command-line tools against this broker.
@@ -114,14 +154,55 @@ impl Broker {
     }
 
     pub fn create_topic(&self, name: &str, partitions: i32, settings: &[(&str, &str)]) {
-        let mut topic = NewTopic::new(name, partitions, TopicReplication::Fixed(1));
+        let mut topic = NewTopic::new(name, partitions, TopicReplication::Fixed(self.nodes.into()));
         topic.config = settings.to_vec();
-        let admin: AdminClient<_> = self.client().create().unwrap();
-        let runtime = tokio::runtime::Builder::new_current_thread().build().unwrap();
-        let created = runtime.block_on(admin.create_topics([&topic], &AdminOptions::new()));
-        created.unwrap().remove(0).unwrap();
+        wait(self.admin().create_topics([&topic], &AdminOptions::new())).remove(0).unwrap();
         let observer = self.observer("tests");
         eventually("the new topic has leaders", || Self::ends(&observer, name).is_some());
+    }
+
+    pub fn delete_topic(&self, name: &str) {
+        wait(self.admin().delete_topics(&[name], &AdminOptions::new())).remove(0).unwrap();
+    }
+
+    pub fn add_partitions(&self, topic: &str, total: usize) {
+        let more = NewPartitions::new(topic, total);
+        wait(self.admin().create_partitions([&more], &AdminOptions::new())).remove(0).unwrap();
+    }
+
+    /// As Kafka does by itself once a group has been empty for a week.
+    pub fn forget_group(&self, name: &str) {
+        eventually("the group is empty", || {
+            wait(self.admin().delete_groups(&[name], &AdminOptions::new()))[0].is_ok()
+        });
+    }
+
+    pub fn setting(&self, topic: &str, name: &str) -> String {
+        let topic = ResourceSpecifier::Topic(topic);
+        let found = wait(self.admin().describe_configs([&topic], &AdminOptions::new())).remove(0);
+        found.unwrap().get(name).unwrap().value.clone().unwrap()
+    }
+
+    fn admin(&self) -> AdminClient<DefaultClientContext> {
+        self.client().create().unwrap()
+    }
+
+    /// The topic's partitions, and how many brokers are up.
+    pub fn layout(&self, topic: &str) -> (Vec<Partition>, usize) {
+        let observer = self.observer("tests");
+        let mut metadata = None;
+        eventually("a broker answers", || {
+            metadata = observer.fetch_metadata(Some(topic), REQUEST).ok();
+            metadata.is_some()
+        });
+        let metadata = metadata.unwrap();
+        let partitions = metadata.topics()[0].partitions().iter().map(|it| Partition {
+            id: it.id(),
+            leader: it.leader(),
+            replicas: it.replicas().len(),
+            in_sync: it.isr().len(),
+        });
+        (partitions.collect(), metadata.brokers().len())
     }
 
     /// The end offset of each partition, or none while the topic or the broker is away.

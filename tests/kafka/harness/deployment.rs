@@ -1,6 +1,6 @@
 use std::{
     collections::BTreeMap,
-    fs,
+    env, fs,
     path::{Path, PathBuf},
     process::Command,
     thread,
@@ -82,7 +82,9 @@ impl<'a> Deployment<'a> {
 
     /// `smokestream SUBCOMMAND`, pointed at this deployment.
     pub fn command(&self, subcommand: &str) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_smokestream"));
+        // Another build shows whether a test fails without the change that it guards.
+        let built = env!("CARGO_BIN_EXE_smokestream");
+        let mut command = Command::new(env::var_os("SUITE_BINARY").unwrap_or(built.into()));
         command.arg(subcommand).envs(&self.variables).current_dir(self.dir());
         command
     }

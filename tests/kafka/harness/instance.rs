@@ -51,6 +51,18 @@ impl Instance {
         lines.map(|line| line.rsplit(' ').next().unwrap().parse::<f64>().unwrap()).sum()
     }
 
+    /// The most memory that it has held. Linux only.
+    pub fn peak_mebibytes(&self) -> u64 {
+        let status = fs::read_to_string(format!("/proc/{}/status", self.child.id())).unwrap();
+        let mut words = status.split_whitespace().skip_while(|word| *word != "VmHWM:");
+        words.nth(1).unwrap().parse::<u64>().unwrap() / 1024
+    }
+
+    #[track_caller]
+    pub fn wait_for_log(&self, expected: &str) {
+        eventually(&format!("the log says {expected:?}"), || self.log().contains(expected));
+    }
+
     #[track_caller]
     pub fn wait_until_ready(&mut self) {
         eventually("the instance is ready", || {

@@ -53,12 +53,12 @@ fn watch_prints_the_changes_that_follow_its_start() {
 }
 
 #[test]
-fn verify_finds_each_kind_of_wrong_status_and_its_output_repairs_them() {
+fn verify_finds_each_kind_of_wrong_status_and_repair_outbids_them() {
     let deployment = deploy("verify");
-    let patients = ["altered", "old", "ahead", "erased", "sound"];
-    let _instance = serve(&deployment, &patients.map(|patient| note(patient, "1", NEVER)));
+    let patients = ["altered", "old", "ahead", "buried", "erased", "misplaced", "sound"];
+    let mut instance = serve(&deployment, &patients.map(|patient| note(patient, "1", NEVER)));
     status_after(&deployment, &[note("old", "2", PAST)], "old");
-    assert_says(&run(&deployment, "verify", 0), "All 5 patients");
+    assert_says(&run(&deployment, "verify", 0), "All 7 patients");
 
     let (topic, honest) = (deployment.topic("patient-status"), deployment.read("patient-status"));
     let first = |patient: &str| honest.iter().find(|record| record.key == patient.as_bytes());
@@ -77,19 +77,58 @@ fn verify_finds_each_kind_of_wrong_status_and_its_output_repairs_them() {
     publish("altered", Some(with(original("altered"), "status", "smoker")));
     publish("old", Some(original("old")));
     publish("ahead", Some(with(original("ahead"), "revision", 9)));
+    publish("buried", Some(json!({"revision": 40})));
+    publish("buried", Some(original("buried")));
     publish("erased", None);
+    let elsewhere = (first("misplaced").unwrap().partition + 1) % Deployment::PARTITIONS;
+    let copy = with(original("misplaced"), "revision", 5).to_string();
+    inject(deployment.broker, &topic, elsewhere, b"misplaced", Some(copy.as_bytes()));
     publish("stranger", Some(with(original("sound"), "patient_id", "stranger")));
 
     let output = deployment.command("verify").output().unwrap();
     assert_eq!(output.status.code(), Some(3));
     let differences = records(str::from_utf8(&output.stdout).unwrap());
     let mut found = Vec::from_iter(differences.iter().map(|d| d["patient_id"].as_str().unwrap()));
-    for (patient, difference) in found.iter().zip(&differences) {
-        publish(patient, difference.get("recounted").cloned());
-    }
     found.sort();
-    assert_eq!(found, ["ahead", "altered", "erased", "old", "stranger"]);
-    run(&deployment, "verify", 0);
+    assert_eq!(found, ["ahead", "altered", "buried", "erased", "misplaced", "old", "stranger"]);
+
+    assert_says(&run(&deployment, "repair", 1), "the service is running");
+    instance.stop();
+    let report = run(&deployment, "repair", 0);
+    assert_says(&report, "Statuses published again: 6\nStray records removed: 2");
+    assert_says(&run(&deployment, "repair", 0), "nothing to repair");
+    let _instance = serve(&deployment, &[note("ahead", "2", CURRENT)]);
+    assert_says(&run(&deployment, "verify", 0), "All 7 patients");
+    let exported = records(&run(&deployment, "export", 0));
+    let summary = |it: &Value| format!("{} {} {}", it["patient_id"], it["status"], it["revision"]);
+    let mut exported = Vec::from_iter(exported.iter().map(|it| summary(it).replace('"', "")));
+    exported.sort();
+    let expected = [
+        "ahead current_smoker 11",
+        "altered non_smoker 2",
+        "buried non_smoker 41",
+        "erased non_smoker 2",
+        "misplaced non_smoker 6",
+        "old past_smoker 3",
+        "sound non_smoker 1",
+    ];
+    assert_eq!(exported, expected);
+}
+
+#[test]
+fn screen_refuses_piped_notes_that_it_would_not_read() {
+    let deployment = deploy("screen-piped");
+    let _instance = serve(&deployment, &[note("a", "n", PAST)]);
+    let notes = write_notes(&deployment, "notes.jsonl", &[note("b", "n", PAST)]);
+    let mut screen = deployment.command("screen");
+    screen.args(["--as-of", "2025-01-01"]).stdin(fs::File::open(notes).unwrap());
+    let output = screen.output().unwrap();
+    assert!(!output.status.success() && output.stdout.is_empty());
+    assert_says(&printed(&output), "give - as the FILE");
+
+    let (idle_pipe, _held_open) = std::io::pipe().unwrap();
+    let output = screen.stdin(idle_pipe).output().unwrap();
+    assert_eq!(records(str::from_utf8(&output.stdout).unwrap())[0]["patient_id"], "a");
 }
 
 #[test]

@@ -70,3 +70,70 @@ fn a_replay_counts_the_labels_that_change_and_a_dry_run_publishes_none() {
     assert_eq!(deployment.statuses()["c"]["status"], "non_smoker");
     assert_says(&run(&deployment, "replay --map text=corrected --dry-run", 0), "0 of 4");
 }
+
+#[test]
+fn a_backfill_deletes_and_moves_live_notes_and_counts_its_rows_that_lose() {
+    let deployment = deploy("backfill-corrects");
+    let live = ["deleted", "wrong", "kept"].map(|patient| note(patient, "n", CURRENT));
+    let _instance = serve(&deployment, &live);
+    let history = [
+        json!({"patient_id": "deleted", "note_id": "n", "deleted": true}),
+        with(note("right", "n", CURRENT), "previous_patient_id", "wrong"),
+        note("kept", "n", NEVER),
+    ];
+    write_notes(&deployment, "history.jsonl", &history);
+    let summary = run(&deployment, "backfill history.jsonl --wait", 0);
+    let statuses = deployment.statuses();
+    assert_eq!(
+        ["deleted", "wrong", "right", "kept"].map(|patient| statuses[patient]["status"].clone()),
+        ["unknown", "unknown", "current_smoker", "current_smoker"]
+    );
+    assert_says(&summary, "Rows that lost to a live message: 1\n");
+    assert_eq!(status_after(&deployment, &[note("deleted", "n", PAST)], "deleted"), "past_smoker");
+}
+
+#[test]
+fn a_backfill_with_earlier_settings_loads_again() {
+    let deployment = deploy("backfill-settings");
+    let _instance = serve(&deployment, &[]);
+    write_notes(&deployment, "history.jsonl", &[note("a", "n", "Off the darts.")]);
+    let rule = "[[rule]]\nid = 'site.darts'\nmeans = ['smoking', 'quit']\n\
+                phrases = ['off the darts']\nexample = 'Off the darts.'";
+    fs::create_dir(deployment.dir().join("site")).unwrap();
+    fs::write(deployment.dir().join("site/darts.toml"), rule).unwrap();
+    for (options, expected) in
+        [("", "unknown"), (" --lexicon site", "past_smoker"), ("", "unknown")]
+    {
+        run(&deployment, &format!("backfill history.jsonl --wait{options}"), 0);
+        assert_eq!(deployment.statuses()["a"]["status"], expected, "{options}");
+    }
+    let repeated = run(&deployment, "backfill history.jsonl", 0);
+    assert!(repeated.contains("already loaded") && !repeated.contains("warning"), "{repeated}");
+}
+
+#[test]
+fn a_replay_with_other_settings_than_the_services_says_so_first() {
+    let deployment = deploy("replay-settings");
+    let _instance = serve(&deployment, &[note("a", "n", PAST)]);
+    for options in ["--quit-months 0", "--date-format dmy"] {
+        let mut replay = deployment.command("replay");
+        let output = replay.args(options.split(' ')).env("FAULT_CRASH_AT", "replay.sent").output();
+        assert_says(&printed(&output.unwrap()), "differ from the service's");
+    }
+    assert!(!run(&deployment, "replay", 0).contains("warning"));
+}
+
+#[test]
+fn a_backfill_that_waits_for_no_service_says_so_at_once() {
+    let deployment = deploy("unserved");
+    write_notes(&deployment, "history.jsonl", &[note("a", "n", PAST)]);
+    let log = deployment.dir().join("backfill.log");
+    let mut backfill = deployment.command("backfill");
+    backfill.args(["history.jsonl", "--wait", "--log-level", "error"]);
+    let mut backfill = backfill.stderr(fs::File::create(&log).unwrap()).spawn().unwrap();
+    eventually("it says why it waits", || {
+        fs::read_to_string(&log).unwrap().contains("nothing is counting the labels")
+    });
+    let _instance = deployment.start("a");
+    assert!(backfill.wait().unwrap().success());
+}

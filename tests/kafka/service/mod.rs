@@ -1,15 +1,21 @@
 //! The service and its commands as an operator uses them, with no fault injected.
 
+mod clocks;
 mod commands;
+mod compaction;
 mod guards;
 mod jobs;
+mod notes_topic;
+mod replicas;
+mod staying_up;
 mod streaming;
 
 use std::{fs, path::PathBuf};
 
+use rdkafka::producer::{BaseProducer, BaseRecord, Producer};
 use serde_json::{Value, json};
 
-use crate::harness::{Broker, Deployment, Instance, printed};
+use crate::harness::{Broker, Deployment, Instance, PATIENCE, eventually, printed};
 
 const CURRENT: &str = "Current smoker.";
 const PAST: &str = "Former smoker, quit in 2005.";
@@ -71,6 +77,14 @@ fn run(deployment: &Deployment, line: &str, code: i32) -> String {
     printed(&output)
 }
 
+/// Starts an instance that must give up with `code`. Gives its log.
+#[track_caller]
+fn refusal(deployment: &Deployment, instance: &str, code: i32) -> String {
+    let mut instance = deployment.start(instance);
+    assert_eq!(instance.wait_for_exit().code(), Some(code), "{}", instance.log());
+    instance.log()
+}
+
 #[track_caller]
 fn assert_says(printed: &str, expected: &str) {
     assert!(printed.contains(expected), "expected {expected:?} in:\n{printed}");
@@ -82,10 +96,28 @@ fn records(lines: &str) -> Vec<Value> {
 
 /// Writes to a topic as some other program might.
 fn inject(broker: &Broker, topic: &str, partition: i32, key: &[u8], value: Option<&[u8]>) {
-    use rdkafka::producer::{BaseProducer, BaseRecord, Producer};
+    let record = BaseRecord::to(topic).key(key).partition(partition);
+    produce(broker, [BaseRecord { payload: value, ..record }]);
+}
+
+/// Sends notes to one partition, with a timestamp in milliseconds or else the time now.
+fn send_to(deployment: &Deployment, partition: i32, timestamp: Option<i64>, notes: &[Value]) {
+    let notes = Vec::from_iter(notes.iter().map(Value::to_string));
+    let to = || BaseRecord { timestamp, ..BaseRecord::to(&deployment.notes_topic) };
+    let records = notes.iter().map(|note| to().partition(partition).payload(note.as_bytes()));
+    produce(deployment.broker, records);
+}
+
+/// A new producer knows the topic as it is now.
+fn produce<'a>(broker: &Broker, records: impl IntoIterator<Item = BaseRecord<'a, [u8], [u8]>>) {
     let producer: BaseProducer = broker.client().create().unwrap();
-    let record =
-        BaseRecord { payload: value, ..BaseRecord::to(topic).key(key).partition(partition) };
-    producer.send(record).map_err(|(error, _)| error).unwrap();
-    producer.flush(crate::harness::PATIENCE).unwrap();
+    for record in records {
+        producer.send(record).map_err(|(error, _)| error).unwrap();
+    }
+    producer.flush(PATIENCE).unwrap();
+}
+
+/// One note for each of so many patients.
+fn patients(name: &str, count: usize) -> Vec<Value> {
+    (0..count).map(|number| note(&format!("{name}{number}"), "n", CURRENT)).collect()
 }

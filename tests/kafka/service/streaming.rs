@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, os::unix::fs::PermissionsExt};
 use walkdir::WalkDir;
 
 use super::*;
-use crate::harness::{eventually, succeed};
+use crate::harness::succeed;
 
 #[test]
 fn the_service_agrees_with_the_offline_commands_and_publishes_nothing_twice() {
@@ -176,19 +176,4 @@ fn state_that_moves_to_another_instance_frees_its_disk() {
     let second = deployment.start("b");
     eventually("each holds half", || (folders("a"), folders("b")) == (2, 2));
     eventually("the restore is logged", || second.log().contains("restored from the ledger"));
-}
-
-#[test]
-fn a_notes_topic_made_anew_is_read_from_its_start_and_its_messages_are_the_later() {
-    let deployment = deploy("anew");
-    let (broker, topic) = (deployment.broker, &deployment.notes_topic);
-    let send =
-        |text| inject(broker, topic, 0, b"n", Some(note("a", "n", text).to_string().as_bytes()));
-    (0..3).for_each(|_| send(CURRENT));
-    serve(&deployment, &[]).stop();
-    broker.tool("TopicCommand", &["--delete", "--topic", topic]);
-    broker.create_topic(topic, Deployment::PARTITIONS, &[]);
-    send(NEVER);
-    let _instance = serve(&deployment, &[]);
-    assert_eq!(deployment.statuses()["a"]["status"], "non_smoker");
 }

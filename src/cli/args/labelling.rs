@@ -1,0 +1,24 @@
+use super::{ClassifierArgs, LayoutArgs};
+use crate::{formats::Decoder, pipeline::Labelling};
+
+/// How the messages of the notes topic are labelled.
+#[derive(clap::Args, Clone, Debug)]
+pub struct LabellingArgs {
+    #[command(flatten)]
+    layout: LayoutArgs,
+    /// Accept notes dated long after their message was sent, as in data with shifted dates
+    #[arg(long, help_heading = "Input")]
+    allow_future_dates: bool,
+    #[command(flatten)]
+    classifier: ClassifierArgs,
+}
+
+impl LabellingArgs {
+    pub fn load(&self) -> anyhow::Result<Labelling> {
+        Ok(Labelling {
+            decoder: Decoder::new(&self.layout.layout()),
+            classifier: self.classifier.load()?,
+            allows_future_dates: self.allow_future_dates,
+        })
+    }
+}
