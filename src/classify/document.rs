@@ -2,13 +2,13 @@
 
 use std::slice;
 
-use super::{Assessment, verdict};
+use super::{Assessment, verdict, whole_note::WholeNote};
 use crate::{
     domain::{DocumentLabel, Evidence, Label, Note, SentenceLabel},
     lexicon::Lexicon,
     model::{Calibration, Support},
-    rules::{self, Clock, Statement},
-    text::{self, Amount, CodePoints, When},
+    rules,
+    text::{Amount, CodePoints, Term, Terms, Value, When},
 };
 
 /// Keeps a document label small, however many sentences the note has.
@@ -90,12 +90,15 @@ impl Publisher<'_> {
     fn add_figures(&self, document: &mut DocumentLabel, note: &Note, assessment: &Assessment) {
         let (label, mut clock) = (assessment.label(), assessment.reading.clock);
         let statements = assessment.patients_statements();
-        if clock.age.is_none() && statements.iter().any(Statement::gives_an_age) {
-            let text = note.text.expose();
-            clock.age = Clock::new(note.date, &text::refine(text, self.lexicon.opening(text))).age;
+        let (terms, whole) = (assessment.reading.terms, WholeNote::new(self.lexicon, note));
+        let gives_an_age =
+            |it: &Term| matches!(it.value, Value::Ages(..) | Value::Time(When::AtAge(_)));
+        if terms.any(gives_an_age) {
+            clock.age = whole.patients_age().or(clock.age);
         }
-        let quit =
-            (label == Label::PastSmoker).then(|| rules::last_quit(&statements, clock)).flatten();
+        let last_quit =
+            || rules::last_quit(&statements, terms, clock, |event| whole.date_of(event));
+        let quit = (label == Label::PastSmoker).then(last_quit).flatten();
         // A quit that may lie on either side of the limit is not recent.
         let months = quit.and_then(|when| clock.months_since(when));
         document.recently_quit = months.is_some_and(|months| months < self.quit_months as f32);

@@ -11,6 +11,7 @@ mod reading;
 mod site;
 mod training_views;
 mod verdict;
+mod whole_note;
 
 use std::sync::Arc;
 

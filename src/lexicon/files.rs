@@ -106,6 +106,8 @@ struct File {
     #[serde(default)]
     misspelt: Vec<String>,
     #[serde(default)]
+    events: Vec<String>,
+    #[serde(default)]
     plain_letters: BTreeMap<char, char>,
     /// Left unparsed, so that an error can name the rule.
     #[serde(default)]
@@ -119,6 +121,7 @@ pub struct Source {
     pub negation_reach: Reach,
     pub stems: Vec<String>,
     pub misspelt: Vec<String>,
+    pub events: Vec<String>,
     pub plain_letters: BTreeMap<char, char>,
     pub rules: Vec<Rule>,
     pub is_standalone: bool,
@@ -214,6 +217,7 @@ impl Source {
         reach.backward = file.answer_reach.unwrap_or(reach.backward);
         self.stems.extend(file.stems);
         self.misspelt.extend(file.misspelt);
+        self.events.extend(file.events);
         self.plain_letters.extend(file.plain_letters);
         for (index, table) in file.rule.into_iter().enumerate() {
             let origin = match table.get("id").and_then(toml::Value::as_str) {

@@ -43,6 +43,8 @@ pub struct Lexicon {
     /// It uses none of the shipped rules.
     pub is_standalone: bool,
     rules: Vec<Rule>,
+    /// Each holds the words for one kind of event, parted by bars.
+    events: Vec<String>,
     vocabulary: Vocabulary,
     phrases: Phrases,
     gate: Gate,
@@ -66,6 +68,7 @@ impl Lexicon {
             negation_reach: source.negation_reach,
             is_standalone: source.is_standalone,
             rules: source.rules,
+            events: source.events,
             vocabulary,
             phrases,
             gate,
@@ -99,6 +102,12 @@ impl Lexicon {
     /// Whether a phrase holds just this word, given in lower case.
     pub fn lists(&self, word: &str) -> bool {
         self.vocabulary.find(word).is_some_and(|found| self.vocabulary.spelling(found) == word)
+    }
+
+    /// Whether two words in lower case are the same, or are listed together in `events`.
+    pub fn may_name_one_event(&self, one: &str, other: &str) -> bool {
+        let lists = |kind: &str, word| kind.split('|').any(|listed| listed == word);
+        one == other || self.events.iter().any(|kind| lists(kind, one) && lists(kind, other))
     }
 
     /// The rule that gave `term` one of `concepts`, or else any of its rules.

@@ -1,5 +1,5 @@
 use super::{Claim, Finding, clause::Clause};
-use crate::text::{Concept::*, Term, Value, When};
+use crate::text::{Concept::*, Term, When};
 
 /// A clause about smoking, and what the rules found in it.
 #[derive(Clone, Copy)]
@@ -52,11 +52,9 @@ impl Statement<'_> {
         !matches!(self.claim(), Claim::Aside | Claim::Denies | Claim::Passing)
     }
 
-    pub fn gives_an_age(&self) -> bool {
-        self.clause
-            .terms
-            .iter()
-            .any(|it| matches!(it.value, Value::Ages(..) | Value::Time(When::AtAge(_))))
+    /// Beside a bare "former smoker", a day is that of the entry, not of the quit.
+    pub fn may_be_entered(&self, when: When) -> bool {
+        self.claim() == Claim::UsedTo && !self.cue().is(Quit) && when.is_a_day()
     }
 
     /// It names smoking, but the rest is in words that the lexicon does not list.

@@ -2,15 +2,43 @@
 
 use super::{Amount, Calendar, Concept::*, Term, Terms, Value, When, Year, numerals::YEARS};
 
-pub(super) fn join(terms: &mut Vec<Term>) {
+pub(super) fn join(text: &str, terms: &mut Vec<Term>) {
+    join_dates(text, terms);
+    join_periods(text, terms);
+}
+
+/// "01/01/1981 - 01/01/1998" is a period, and "2003-present" a start.
+fn join_periods(text: &str, terms: &mut Vec<Term>) {
+    let year = |term: &Term| u16::try_from(term.time()?.date(None)?.year()).ok();
+    for at in (0..terms.len()).rev() {
+        let Some(first) = year(&terms[at]) else { continue };
+        let link = terms[at + 1..]
+            .head(3)
+            .iter()
+            .take_while(|it| it.is(Dash | To | LineBreak | Colon))
+            .count();
+        let is_linked = terms[at + 1..][..link].has(To)
+            || text[terms[at].end..].trim_start_matches(' ').starts_with(['-', '–']);
+        let Some(end) = terms.get(at + 1 + link).filter(|_| is_linked) else { continue };
+        if end.is(Now) && end.is(Loose) && !terms.is_at(at + 2 + link, Smoking) {
+            terms[at].concepts |= Start;
+        } else if let Some(last) = year(end).filter(|last| *last > first + 1) {
+            let period = Term::spanning(&terms[at..at + 2 + link], Value::Years(first, last));
+            terms.splice(at..at + 2 + link, [period]);
+        }
+    }
+}
+
+fn join_dates(text: &str, terms: &mut Vec<Term>) {
     let (mut read, mut written) = (0, 0);
     while read < terms.len() {
         let before = terms[..written].last();
-        let may_start = terms[read].has_value() || terms[read].is(Century);
-        let (term, length) = match may_start.then(|| date(before, &terms[read..])).flatten() {
+        let may_start = (terms[read].has_value() || terms[read].is(Century))
+            && !is_only_a_limit(&terms[..written], &terms[read]);
+        let (term, length) = match may_start.then(|| date(text, before, &terms[read..])).flatten() {
             Some((value, length)) => {
                 let mut term = Term::spanning(&terms[read..read + length], value);
-                if length == 1 && terms[read].is(Recently) {
+                if length == 1 && terms[read].is(Recently | Detail) {
                     (term.concepts, term.rules) = (terms[read].concepts, terms[read].rules);
                 }
                 (term, length)
@@ -23,7 +51,14 @@ pub(super) fn join(terms: &mut Vec<Term>) {
     terms.truncate(written);
 }
 
-fn date(before: Option<&Term>, terms: &[Term]) -> Option<(Value, usize)> {
+/// "Quit before 2010" gives no year.
+fn is_only_a_limit(before: &[Term], term: &Term) -> bool {
+    let says_before = before.ends_in(Ago) && before.ends_in(Loose)
+        || matches!(before, [.., prior, to] if prior.is(Former) && to.is(To));
+    says_before && before.tail(4).has(Quit) && term.number().is_some_and(|it| it.low > 1000.0)
+}
+
+fn date(text: &str, before: Option<&Term>, terms: &[Term]) -> Option<(Value, usize)> {
     let on = |calendar| Value::Time(When::On(calendar));
     let first = &terms[0];
     if let Some(days) = first.unit(Recently) {
@@ -33,7 +68,7 @@ fn date(before: Option<&Term>, terms: &[Term]) -> Option<(Value, usize)> {
         // "Ten years earlier", but not "for ten years previously".
         let next = terms.get(1)?;
         let looks_back = next.is(Former) && next.is(Loose) && !terms.is_at(2, Smoking);
-        let is_ago = next.is(Ago)
+        let is_ago = (next.is(Ago) && !next.is(Loose))
             || (looks_back && !before.is_some_and(|term| term.is(For) || term.is_rate()));
         return is_ago.then_some((Value::Time(When::Ago(days)), 2));
     }
@@ -46,8 +81,18 @@ fn date(before: Option<&Term>, terms: &[Term]) -> Option<(Value, usize)> {
     if let Some(found) = years(before, terms) {
         return Some(found);
     }
-    if let Some((calendar, length)) = named_month(before, terms) {
+    if let Some((calendar, length)) =
+        hyphenated_month(text, terms).or_else(|| named_month(before, terms))
+    {
         return Some((on(calendar), length));
+    }
+    // "Quit in 96", but not "in 30 minutes".
+    let follows_link =
+        before.is_some_and(|term| term.is(In | Quit | Since | Until) && !term.is(Within));
+    let ends_phrase = terms.len() == 1
+        || terms.is_at(1, Pause | FullStop | LineBreak | And | Contrast | Companion);
+    if let Some(year) = short_year(first).filter(|_| follows_link && ends_phrase) {
+        return Some((on(Calendar::year(year)), 1));
     }
     let after_number = before.is_some_and(|term| term.number().is_some());
     let (year, length) = year(terms).filter(|(_, length)| *length == 1 || !after_number)?;
@@ -66,6 +111,13 @@ fn years(before: Option<&Term>, terms: &[Term]) -> Option<(Value, usize)> {
     }
     (YEARS.contains(&first) && YEARS.contains(&last) && first < last)
         .then_some((Value::Years(first, last), length))
+}
+
+/// Two digits that are not written as a day is: "96", "ninety-six", "05".
+fn short_year(term: &Term) -> Option<Year> {
+    let digits = term.number()?.whole()?;
+    let is_padded = digits < 10 && term.span().len() == 2 && term.rules.is_none();
+    (is_padded || (32..100).contains(&digits)).then_some(Year::Short(digits))
 }
 
 fn year(terms: &[Term]) -> Option<(Year, usize)> {
@@ -89,6 +141,14 @@ fn year(terms: &[Term]) -> Option<(Year, usize)> {
     }
 }
 
+/// A spreadsheet's "Jun-16", whose digits are the year.
+fn hyphenated_month(text: &str, terms: &[Term]) -> Option<(Calendar, usize)> {
+    let [name, digits, ..] = terms else { return None };
+    let is_hyphenated = text.get(name.end..digits.start) == Some("-") && digits.span().len() == 2;
+    let year = digits.number()?.whole().filter(|_| is_hyphenated)?;
+    Some((Calendar::month(Year::Short(year), name.unit(Month)? as u16), 2))
+}
+
 /// "3 June 2019", "June 3rd, 2019", "June of last year", "spring".
 fn named_month(before: Option<&Term>, terms: &[Term]) -> Option<(Calendar, usize)> {
     let day_at = |at: usize| terms.get(at)?.number()?.whole().filter(|day| (1..=31).contains(day));
@@ -103,6 +163,14 @@ fn named_month(before: Option<&Term>, terms: &[Term]) -> Option<(Calendar, usize
     let name_at = if day_at(0).is_some() { skip(1) } else { 0 };
     let name = terms.get(name_at)?;
     let month = name.unit(Month).or(name.unit(Season))? as u16;
+    let has_full_year = terms.get(skip(name_at + 2)..).and_then(year).is_some();
+    if let Some(year) = terms.get(name_at + 1).and_then(short_year)
+        && !has_full_year
+        && !name.is(Season | Loose)
+    {
+        let day = day_at(0).and_then(|day| Calendar::day(year, month, day));
+        return Some((day.unwrap_or(Calendar::month(year, month)), name_at + 2));
+    }
     let (day, mut length) = match day_at(name_at + 1) {
         Some(day) if name_at == 0 => (Some(day), 2),
         _ => (day_at(0), name_at + 1),

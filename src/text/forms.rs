@@ -3,7 +3,7 @@
 use super::{Concept::*, Concepts, Term, Terms, Value, quantities::labelled_unit};
 
 const BOXES: Concepts = Concepts::of(&[Ticked, Unticked]);
-const ANSWERS: Concepts = Concepts::of(&[Yes, No, Now, Former, Quit, Unknown, Lifetime]);
+pub(super) const ANSWERS: Concepts = Concepts::of(&[Yes, No, Now, Former, Quit, Unknown, Lifetime]);
 const LONGEST_LABEL: usize = 8;
 const WIDEST_TABLE: usize = 64;
 
@@ -104,6 +104,35 @@ fn keep_option(tick: &Term, option: &[Term], kept: &mut Vec<Term>) {
             kept.push(Term::mark(Contrast, first.start..first.start));
         }
         kept.extend(option);
+    }
+}
+
+/// Leaves only smoking and its own answer of "Tobacco / Alcohol / Drugs: no / yes / former".
+pub(super) fn pair_answers_with_habits(terms: &mut Vec<Term>) {
+    let is_slash = |term: &Term| term.is(And) && term.is(Per);
+    let is_habit = |term: &Term| term.is(Smoking | OtherHabit | SmokedDrug);
+    let mut colon = terms.len();
+    while let Some(found) = terms[..colon].iter().rposition(|term| term.is(Colon)) {
+        colon = found;
+        let pairs = terms[..colon].rchunks_exact(2).take(LONGEST_LABEL);
+        let slashes = pairs.take_while(|it| is_slash(&it[0]) && is_habit(&it[1])).count();
+        let Some(first) = colon.checked_sub(2 * slashes + 1).filter(|_| slashes > 0) else {
+            continue;
+        };
+        let rest = terms[colon + 1..].head(WIDEST_TABLE);
+        let value = rest.split(|term| term.is(FullStop | LineBreak)).next().unwrap_or_default();
+        let answers = Vec::from_iter(value.split(is_slash));
+        let is_one_each = answers.len() == slashes + 1
+            && answers
+                .iter()
+                .all(|it| it.is_at(0, ANSWERS | Affirm) && !it.has(Colon | OtherHabit));
+        let own = terms[first..colon].iter().step_by(2).position(|term| term.is(Smoking));
+        if let Some(own) = own.filter(|_| is_one_each && is_habit(&terms[first])) {
+            let slot = [&[terms[first + 2 * own], terms[colon]], answers[own]].concat();
+            let end = colon + 1 + value.len();
+            terms.splice(first..end, slot);
+            colon = first;
+        }
     }
 }
 

@@ -3,11 +3,13 @@
 //! Nothing here knows a word of any language. A lexicon turns tokens into [`Term`]s that carry
 //! [`Concept`]s, and everything after that works on concepts.
 
+mod age;
 mod amount;
 mod columns;
 mod concept;
 mod dates;
 mod forms;
+mod grids;
 mod implied;
 mod numbers;
 mod numerals;
@@ -20,6 +22,7 @@ mod term;
 mod tokens;
 mod when;
 
+pub use age::patients_age;
 pub use amount::{Amount, Bound, CIGARETTES_PER_PACK, DAYS_PER_YEAR};
 pub use concept::{Concept, Concepts};
 pub use numerals::read_numeral;
@@ -34,10 +37,12 @@ pub use when::{Calendar, When, Year};
 /// Turns a passage's phrases into what the classifier reads: forms filled in, amounts and dates joined.
 pub fn refine(text: &str, mut terms: Vec<Term>) -> Vec<Term> {
     sentences::drop_noise(text, &mut terms);
+    grids::read(text, &mut terms);
     forms::drop_unticked_options(&mut terms);
+    forms::pair_answers_with_habits(&mut terms);
     columns::read(&mut terms);
     quantities::join(&mut terms);
-    dates::join(&mut terms);
+    dates::join(text, &mut terms);
     forms::read_table_cells(&mut terms);
     forms::join_answers_to_labels(&mut terms);
     terms

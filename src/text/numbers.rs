@@ -11,6 +11,14 @@ pub(super) fn figure(terms: &[Term]) -> Option<(Amount, usize)> {
     let read =
         |term: &Term| term.number().or(term.unit(Number).or(term.unit(Extra)).map(Amount::exactly));
     let (mut amount, mut length) = (read(first)?, 1);
+    // "Nineteen eighty-two", "twenty fifteen".
+    let is_word = |at: usize, range: std::ops::RangeInclusive<f32>| {
+        terms.get(at).and_then(|it| it.unit(Number)).is_some_and(|it| range.contains(&it))
+    };
+    if is_word(0, 19.0..=20.0) && is_word(1, 10.0..=90.0) {
+        let (year, taken) = figure(terms[1..].head(2))?;
+        return Some((year.plus(amount.low * 100.0), 1 + taken));
+    }
     while let Some(next) = terms.get(length).and_then(read) {
         let fraction = next.high < 1.0 && amount.high >= 1.0 && amount.high.fract() == 0.0;
         let units = first.is(Number)

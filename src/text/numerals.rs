@@ -11,7 +11,23 @@ pub fn read_numeral(numeral: &str) -> Value {
         return Value::None;
     }
     let single = || number(numeral).map(|figure| Value::Number(Amount::exactly(figure)));
-    single().or_else(|| date(numeral)).or_else(|| range(numeral)).unwrap_or(Value::None)
+    // "08.2012" is no decimal.
+    let dotted_month =
+        || date(numeral).filter(|_| numeral.len() == 7 && numeral.find('.') == Some(2));
+    compact_date(numeral)
+        .or_else(dotted_month)
+        .or_else(single)
+        .or_else(|| date(numeral))
+        .or_else(|| range(numeral))
+        .unwrap_or(Value::None)
+}
+
+/// "20190603".
+fn compact_date(numeral: &str) -> Option<Value> {
+    let digits: u32 = numeral.parse().ok().filter(|_| numeral.len() == 8)?;
+    let [year, month, day] =
+        [digits / 10_000, digits / 100 % 100, digits % 100].map(|it| it as u16);
+    Some(Value::Time(When::On(Calendar::day(year_of(year, 4)?, month, day)?)))
 }
 
 fn number(numeral: &str) -> Option<f32> {

@@ -4,7 +4,7 @@ use super::{
     Amount, Bound, CIGARETTES_PER_PACK,
     Concept::*,
     Concepts, DAYS_PER_YEAR, Term, Terms, Value, When,
-    implied::implied_unit,
+    implied::{dates_an_event, implied_unit},
     numbers::{figure, number},
     numerals::YEARS,
 };
@@ -27,6 +27,13 @@ pub(super) const AGES: std::ops::Range<f32> = 3.0..110.0;
 pub(super) fn join(terms: &mut Vec<Term>) {
     let (mut at, mut written) = (0, 0);
     while at < terms.len() {
+        // "Between one and two packs".
+        let is_range = terms[..written].ends_in(From)
+            && terms.is_at(at + 1, And)
+            && terms.is_at(at + 3, CountUnit | PackYears | TimeUnit | Per);
+        if is_range && figure(&terms[at..=at]).is_some() {
+            terms[at + 1].concepts = To.into();
+        }
         let (joined, rest) = (&terms[..written], &terms[at..]);
         let (mut term, length) = match read(joined.last(), rest) {
             Some((value, length)) => (merge(&rest[..length], value), length),
@@ -42,6 +49,12 @@ pub(super) fn join(terms: &mut Vec<Term>) {
         }
         term.value = implied_unit(&terms[..written], term.value, &terms[at + length..])
             .unwrap_or(term.value);
+        if matches!(term.value, Value::Time(When::AtAge(_)))
+            && !term.is(Age)
+            && dates_an_event(&terms[..written], &terms[at + length..])
+        {
+            term.concepts |= Age | Loose;
+        }
         terms[written] = term;
         (at, written) = (at + length, written + 1);
     }
@@ -51,7 +64,7 @@ pub(super) fn join(terms: &mut Vec<Term>) {
 /// The quantity that `terms` starts with, and how many of them it takes.
 fn read(before: Option<&Term>, terms: &[Term]) -> Option<(Value, usize)> {
     if !terms[0].has_value() && !terms[0].is(MoreThan | LessThan | One | Age | PackYears) {
-        return age_since(before, terms);
+        return age_since(before, terms).or_else(|| count_per_day(before, terms));
     }
     age(terms)
         .or_else(|| measured(terms))
@@ -81,16 +94,18 @@ fn merge(parts: &[Term], value: Value) -> Term {
 }
 
 fn age(terms: &[Term]) -> Option<(Value, usize)> {
-    let skipped = 1 + usize::from(terms.is_at(1, Colon));
+    // "Age when quit smoking: 45".
+    let label = 1 + usize::from(terms[0].is(Start | Quit) && terms.is_at(1, Smoking));
+    let skipped = label + usize::from(terms.is_at(label, Colon | Question));
     let (amount, taken) = number(terms.get(skipped..).filter(|_| terms[0].is(Age))?)?;
     let length = skipped + taken;
     let years = terms.get(length).and_then(|term| term.unit(TimeUnit)) == Some(DAYS_PER_YEAR);
     // "At" also leads up to rates and times, so it makes an age only of a bare number.
-    let other_unit = terms.is_at(
-        length,
-        CountUnit | PackYears | Per | PerTime | TimeUnit | OtherUnit | Smoking | Colon,
-    );
-    if amount.bound == Bound::Vague
+    let other_unit = terms
+        .is_at(length, CountUnit | PackYears | PerTime | TimeUnit | OtherUnit | Smoking | Month)
+        || (terms.is_at(length, Colon) && terms[0].is(Loose))
+        || is_per_unit(&terms[length..]);
+    if amount.bound != Bound::Exact
         || !AGES.contains(&amount.low)
         || (other_unit && (terms[0].is(Loose) || !years))
     {
@@ -109,13 +124,30 @@ fn age(terms: &[Term]) -> Option<(Value, usize)> {
     Some((ages(amount), length))
 }
 
-/// "Since she was 15".
+/// "Since she was 15", "until he was 40".
 fn age_since(before: Option<&Term>, terms: &[Term]) -> Option<(Value, usize)> {
-    if !before?.is(Since) || !terms.is_at(0, Pronoun) || !terms.is_at(1, Tense) {
+    let verb = usize::from(terms.is_at(0, Pronoun));
+    if !before?.is(Since | Until) || !terms.is_at(verb, Tense) {
         return None;
     }
-    let (amount, taken) = number(&terms[2..]).filter(|(amount, _)| AGES.contains(&amount.low))?;
-    Some((ages(amount), 2 + taken + usize::from(terms.is_at(2 + taken, TimeUnit | YearsOld))))
+    let (amount, taken) =
+        number(&terms[verb + 1..]).filter(|(amount, _)| AGES.contains(&amount.low))?;
+    let length = verb + 1 + taken;
+    Some((ages(amount), length + usize::from(terms.is_at(length, TimeUnit | YearsOld))))
+}
+
+/// A form's "Per day: 10", which leaves the cigarettes to its heading.
+fn count_per_day(before: Option<&Term>, terms: &[Term]) -> Option<(Value, usize)> {
+    let names_no_unit =
+        before?.is(FullStop | LineBreak | Pause | Filler | Smoking) && !before?.is(CountUnit);
+    let (days, label) = period(terms).filter(|_| names_no_unit && terms[0].is(Per))?;
+    let value = &terms[label..];
+    let mark = usize::from(value.is_at(0, Colon | Question));
+    let value =
+        Some(&value[mark..]).filter(|_| mark == 1 || before.is_some_and(|it| it.is(LineBreak)))?;
+    let (count, taken) = number(value)?;
+    let has_own_unit = value.is_at(taken, CountUnit | OtherUnit | TimeUnit);
+    (days == 1.0 && !has_own_unit).then_some((Value::Rate(count), label + mark + taken))
 }
 
 /// "Aged 15-16" is one moment; "aged 15-40" is a stretch.
@@ -146,9 +178,18 @@ fn measured(terms: &[Term]) -> Option<(Value, usize)> {
 fn uncounted(before: Option<&Term>, terms: &[Term]) -> Option<(Value, usize)> {
     const SEVERAL: f32 = 8.0;
     let follows = |concept| before.is_some_and(|term| term.is(concept));
-    let count = if follows(Within) { Amount::exactly(1.0) } else { Amount::up_to(SEVERAL) };
-    with_unit(count, terms)
-        .filter(|_| terms[0].is(TimeUnit) && (follows(For) || terms.is_at(1, Ago)))
+    // "The year after her stroke".
+    let is_next_to_event =
+        before.is_some_and(|it| it.is(Determiner)) && terms.is_at(1, After | Ago);
+    let count = if follows(Within) || is_next_to_event {
+        Amount::exactly(1.0)
+    } else {
+        Amount::up_to(SEVERAL)
+    };
+    with_unit(count, terms).filter(|_| {
+        terms[0].is(TimeUnit)
+            && (follows(For) || is_next_to_event || (terms.is_at(1, Ago) && !terms.is_at(1, Loose)))
+    })
 }
 
 fn with_unit(amount: Amount, terms: &[Term]) -> Option<(Value, usize)> {
@@ -171,7 +212,8 @@ fn with_unit(amount: Amount, terms: &[Term]) -> Option<(Value, usize)> {
         let or_more = terms.is_at(length, Plus) && !terms.is_at(length, Yes);
         let amount = if or_more { Amount { bound: Bound::AtLeast, ..amount } } else { amount };
         let length = length + usize::from(or_more);
-        let ago = terms.is_at(length, Ago);
+        // A loose "before" counts back from an event, not from the note.
+        let ago = terms.is_at(length, Ago) && !terms.is_at(length, Loose);
         let value = if ago || unit.is(Ago) {
             Value::Time(When::Ago(amount.times(days)))
         } else {
@@ -224,6 +266,8 @@ fn slot(terms: &[Term]) -> Option<(Value, usize)> {
             && (!term.has_value() || term.is(Cigarette))
     };
     let words = terms[label..].iter().take(LABEL_WORDS).take_while(is_of_label).count();
+    let words =
+        words.max(aside_in_label(&terms[label..]).filter(|_| terms[0].is(PackYears)).unwrap_or(0));
     let after_label = terms[label + words..].head(3).iter();
     let marks =
         after_label.take_while(|it| it.is(Colon | Dash | Question | LineBreak | Cell)).count();
@@ -235,7 +279,9 @@ fn slot(terms: &[Term]) -> Option<(Value, usize)> {
         || is_per_unit(rest);
     let is_marked = terms[label + words..from].has(Colon | Dash | Question);
     // "PPD 12" is a skin test, and "day 3" a date; "pack-years 12" can be nothing else.
+    let counts_days_without = terms[0].is(TimeUnit) && rest.head(3).has(Without | Quit);
     let is_plain_unit = terms[0].is(PackYears)
+        || counts_days_without
         || label > 1
         || terms[0].unit(TimeUnit) == Some(DAYS_PER_YEAR)
         || (terms[0].is(PerTime) && (amount.high < 4.0 || terms[0].is(Cigarette)));
@@ -245,6 +291,13 @@ fn slot(terms: &[Term]) -> Option<(Value, usize)> {
         return None;
     }
     Some((labelled_unit(amount, terms)?.0, from + taken))
+}
+
+/// The length of a label's end that closes with a bracket: "history (20 or more to qualify):".
+fn aside_in_label(terms: &[Term]) -> Option<usize> {
+    let line = terms.head(2 * LABEL_WORDS).split(|it| it.is(FullStop | LineBreak)).next()?;
+    let colon = line.iter().position(|it| it.is(Colon | Question))?;
+    line[..colon].ends_in(Pause).then_some(colon)
 }
 
 fn slot_follows(terms: &[Term]) -> Option<()> {

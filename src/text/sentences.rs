@@ -55,10 +55,15 @@ pub(super) fn drop_noise(text: &str, terms: &mut Vec<Term>) {
         } else if term.is(LineBreak) {
             after_footer && runs_on()
         } else if term.is(FullStop) {
-            let numbers_a_list = ahead.is_at(1, FullStop) && ahead[0].number().is_some();
+            let numbers_a_list =
+                ahead.is_at(1, FullStop) && ahead[0].number().is_some_and(|it| it.high < 100.0);
+            // "For 6 yrs. 2 ppd before."
+            let parts_two_figures = matches!(done, [.., count, unit] if count.number().is_some() && unit.is(TimeUnit))
+                && ahead.head(1).any(|next| next.number().is_some());
             done.last().is_some_and(|last| last.is(Abbreviation) && last.end == term.start)
                 && runs_on()
                 && !numbers_a_list
+                && !parts_two_figures
         } else if term.is(Question) && is_query_mark(text, &term) {
             term.concepts = Unknown | Narrow;
             !ahead.is_at(0, Smoking | Former)

@@ -85,6 +85,11 @@ impl Term {
         }
     }
 
+    /// A point in time, unless it is the patient's present age.
+    pub fn moment(&self) -> Option<When> {
+        self.time().filter(|when| self.is(Concept::Age) || !matches!(when, When::AtAge(_)))
+    }
+
     pub fn has_value(&self) -> bool {
         !matches!(self.value, Value::None)
     }

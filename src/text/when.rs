@@ -80,9 +80,34 @@ impl When {
         Self::On(Calendar::year(Year::Full(year)))
     }
 
-    /// Whether the calendar date says more than a year.
-    pub fn has_month(self) -> bool {
-        matches!(self, Self::On(calendar) if calendar.months != (1, 12))
+    /// This time moved by `days`, which are negative for an earlier one.
+    pub fn shifted(self, days: f32) -> Option<Self> {
+        let years = (days / DAYS_PER_YEAR).round() as i16;
+        Some(match self {
+            Self::Ago(ago) => Self::Ago(Some(ago.plus(-days)).filter(|it| it.low >= 0.0)?),
+            Self::AtAge(age) => Self::AtAge(age + f32::from(years)),
+            Self::On(_) if years == 0 => self,
+            Self::On(calendar) => Self::On(Calendar::year(match calendar.year {
+                Year::Full(year) => Year::Full(year.checked_add_signed(years)?),
+                Year::Short(year) => Year::Short((year + 100).checked_add_signed(years)? % 100),
+                Year::Back(_) | Year::Unstated => return None,
+            })),
+        })
+    }
+
+    /// "Recently" and "in May" place something only loosely.
+    pub fn is_loose(self) -> bool {
+        matches!(
+            self,
+            Self::Ago(Amount { bound: Bound::Vague, .. })
+                | Self::On(Calendar { year: Year::Unstated, .. })
+        )
+    }
+
+    /// Whether it is written as a day, though "03/06/2019" leaves the month open.
+    pub fn is_a_day(self) -> bool {
+        let Self::On(Calendar { months: (first, last), day, .. }) = self else { return false };
+        day.is_some() || (first != last && (first, last) != (1, 12)) || self.is_loose()
     }
 
     /// The date, no more precise than the note. An age alone gives none.

@@ -71,6 +71,11 @@ fn amounts() {
 }
 
 #[test]
+fn figures() {
+    check(&ENGLISH, include_str!("cases/figures.txt"));
+}
+
+#[test]
 fn dictation() {
     check_with(&ENGLISH, include_str!("cases/dictation.txt"), |document| {
         document.label.to_string()

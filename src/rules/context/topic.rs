@@ -147,7 +147,7 @@ fn is_form_figure(term: &Term, clause: &[Term]) -> bool {
     term.is_quantity()
         && clause
             .iter()
-            .all(|it| it.is_quantity() || it.is(Filler | Determiner | Vague | Tense | For))
+            .all(|it| it.is_quantity() || it.is(Filler | Determiner | Vague | Tense | For | Now))
 }
 
 /// Another habit or a heading. But "quit with the patch" names the patch only in passing.

@@ -2,11 +2,9 @@ use chrono::{Datelike, NaiveDate};
 
 use crate::{
     domain::PartialDate,
-    text::{Amount, Concept::*, DAYS_PER_YEAR, Term, Terms, Value, When},
+    text::{Amount, DAYS_PER_YEAR, Term, When, patients_age},
 };
 
-/// How far before an age its event may be named.
-const LEAD: usize = 8;
 /// A note with no date is taken to be no later than this, since nothing may read the wall clock. Raise it with each release.
 const LATEST_UNDATED_YEAR: i32 = 2027;
 const LONGEST_AGO: i32 = 90;
@@ -21,7 +19,7 @@ pub struct Clock {
 
 impl Clock {
     pub fn new(noted: Option<NaiveDate>, terms: &[Term]) -> Self {
-        Self { noted, age: present_age(terms) }
+        Self { noted, age: patients_age(terms, noted) }
     }
 
     /// The date of a quit at `when`, if a living person can have quit then.
@@ -41,19 +39,4 @@ impl Clock {
     pub fn months_since(self, when: When) -> Option<f32> {
         when.months_ago_at_most(self.noted, self.age)
     }
-}
-
-/// The patient's age, where the text read gives just one that is not part of the smoking history.
-fn present_age(terms: &[Term]) -> Option<f32> {
-    let mut ages = terms.iter().enumerate().filter_map(|(at, term)| {
-        let Value::Time(When::AtAge(age)) = term.value else { return None };
-        let lead =
-            terms[..at].tail(LEAD).rsplit(|it| it.is(Pause | FullStop | LineBreak | And)).next()?;
-        let is_of_an_event =
-            term.is(Loose) || lead.has(Smoking | Quit | Start | Since | Until | From);
-        let is_anothers = terms[..at].tail(4).has(Relative) || terms.is_at(at + 1, Relative);
-        (!is_of_an_event && !is_anothers).then_some(age)
-    });
-    let age = ages.next()?;
-    ages.all(|other| other == age).then_some(age)
 }

@@ -30,10 +30,19 @@ pub fn pack_years(statements: &[Statement], clock: Clock, end: Option<When>) -> 
     let computed = topics.filter_map(|topic| {
         let amounts = Amounts::of(topic)?;
         let at_least = amounts.has_floor;
-        Some((amounts.total(|| start(topic)?.years_until(end?, clock.noted, clock.age))?, at_least))
+        let years_since = |start: When| start.years_until(end?, clock.noted, clock.age);
+        Some((amounts.total(topic, years_since)?, at_least))
     });
     let (figure, at_least) = highest(stated).or_else(|| highest(computed))?;
     Some(PackYears { figure: (f64::from(figure) * 100.0).round() / 100.0, at_least })
+}
+
+/// "Started in 1980 and smoked for 20 years."
+pub fn end_of_years_smoked(statements: &[Statement]) -> Option<When> {
+    let spans = own(statements)
+        .flat_map(|it| (0..it.clause.terms.len()).filter_map(|at| years_smoked(it, at)));
+    let [years] = Vec::from_iter(spans)[..] else { return None };
+    start(statements)?.shifted(years * DAYS_PER_YEAR)
 }
 
 fn highest(figures: impl Iterator<Item = (f32, bool)>) -> Option<(f32, bool)> {
@@ -68,7 +77,9 @@ struct Amounts {
 
 impl Amounts {
     fn of(topic: &[Statement]) -> Option<Self> {
-        let names_cigarettes = |statement: &Statement| statement.clause.has(Cigarette | CountUnit);
+        let names_cigarettes = |statement: &Statement| {
+            statement.clause.terms.any(|it| it.is(Cigarette | CountUnit) && !it.is(OtherForm))
+        };
         if own(topic).any(|statement| statement.clause.has(OtherForm))
             && !own(topic).any(names_cigarettes)
         {
@@ -120,27 +131,51 @@ impl Amounts {
         (self.periods.len() <= MOST_PERIODS).then_some(())
     }
 
-    fn total(mut self, years_since_start: impl FnOnce() -> Option<f32>) -> Option<f32> {
+    fn total(
+        mut self,
+        topic: &[Statement],
+        years_since: impl Fn(When) -> Option<f32>,
+    ) -> Option<f32> {
         if !self.periods.is_empty() {
-            let total: f32 = self.periods.iter().map(|period| period.pack_years).sum();
+            let total = self.periods.iter().map(|period| period.pack_years).sum::<f32>()
+                + (0..topic.len())
+                    .filter_map(|at| open_period(&topic[at..], &years_since))
+                    .sum::<f32>();
             let is_fragment = self.periods.iter().all(|period| period.is_new)
                 || (!self.rates.is_empty() && total < 1.0);
             return (!is_fragment).then_some(total);
         }
         self.rates.retain(|(_, is_new)| !is_new);
         self.rates.dedup();
-        if self.years.iter().any(|(_, is_of_smoking)| *is_of_smoking) {
+        if self.years.len() > self.rates.len()
+            && self.years.iter().any(|(_, is_of_smoking)| *is_of_smoking)
+        {
             self.years.retain(|(_, is_of_smoking)| *is_of_smoking);
         }
         self.years.dedup();
         match (&self.rates[..], &self.years[..]) {
-            ([(packs, _)], [(years, _)]) => Some((*packs)? * years),
+            (rates @ [_, ..], years) if rates.len() == years.len() => rates
+                .iter()
+                .zip(years)
+                .map(|((packs, _), (years, _))| Some((*packs)? * years))
+                .sum(),
             ([(packs, _)], []) => {
-                Some((*packs)? * years_since_start().filter(|years| *years <= MOST_YEARS)?)
+                Some((*packs)? * years_since(start(topic)?).filter(|years| *years <= MOST_YEARS)?)
             }
             _ => None,
         }
     }
+}
+
+/// The pack-years of a rate whose years follow it: "10 a day since 2013", "1 ppd (last 5 years)".
+fn open_period(onward: &[Statement], years_since: impl Fn(When) -> Option<f32>) -> Option<f32> {
+    let [rate] = rates(onward[0].clause.terms)[..] else { return None };
+    let next = onward
+        .get(1)
+        .filter(|it| it.shares_sentence(&onward[0]) && !it.clause.terms.any(Term::is_rate));
+    let years = |it: &Statement| (0..it.clause.terms.len()).find_map(|at| years_smoked(it, at));
+    let rest = || start(&onward[..1]).and_then(years_since).or_else(|| years(next?));
+    Some(packs_a_day(&rate)? * years(&onward[0]).is_none().then(rest)??)
 }
 
 /// The clause's rates. Where no period is named, packs are counted by the day.
@@ -182,9 +217,11 @@ fn years_smoked(statement: &Statement, at: usize) -> Option<f32> {
             let near = terms[..at].tail(4);
             let is_smoked = near.has(After)
                 || near.any(Term::is_rate)
-                || (terms[at].start < cue.start && near.has(Smoking));
+                || (terms[at].start < cue.start && (near.has(Smoking) || terms.is_at(at + 1, Ago)));
             let is_pause = terms[..at].ends_in(Temporary)
-                || terms.is_at(at + 1, Since)
+                || terms.is_at(at + 1, Since | Without)
+                || (near.ends_in(For) && near.tail(2).has(Quit))
+                || (near.tail(3).has(Former) && terms.is_at(at + 1, Until))
                 || (terms[..at].ends_in(Within) && terms[..at].ends_in(In))
                 || ((is_about_stopping || terms.has(Temporary)) && !is_smoked);
             days.dose().filter(|_| !is_pause)?.0 / DAYS_PER_YEAR
@@ -220,5 +257,6 @@ fn start(topic: &[Statement]) -> Option<When> {
             .iter()
             .take_while(|term| !term.is(Quit | Until))
             .find_map(Term::time)
+            .or_else(|| statement.before.last().filter(|_| terms[0].is(Then))?.moment())
     })
 }

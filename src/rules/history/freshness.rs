@@ -42,7 +42,7 @@ pub fn present(statements: &[Statement], holds: &[bool], clock: Clock) -> Vec<bo
             present[at] = smokes && !quit.is_some_and(|quit| covers(quit, statement));
             continue;
         }
-        let months = quit_time(statements, at).and_then(|when| clock.months_since(when));
+        let months = quit_time(statement).and_then(|when| clock.months_since(when));
         let is_planned = months.is_some_and(|months| (-MONTHS_OF_NOW..0.0).contains(&months));
         present[at] = is_planned && statement.cue().is(Quit);
         let is_lasting = statement.claim() == Claim::Stopped && !statement.clause.has(Temporary);
