@@ -7,6 +7,7 @@ use std::{
 
 use anyhow::Result;
 use chrono::NaiveDate;
+use rustix::fs::{FileType, fstat};
 
 use super::{
     args::{
@@ -58,6 +59,12 @@ pub fn run(args: Args) -> Result<ExitCode> {
         let cluster = cluster?;
         write_list(&args, &births, |visit| statuses::current(&cluster, visit))?;
         refuse_piped_notes()?;
+        if stdin_is_a_pipe() {
+            notice!(
+                "warning: this list is of the status topic, and standard input was not read; \
+                 give - as the FILE to screen piped notes"
+            );
+        }
         return Ok(rejected.finish());
     }
     let classifier = args.classifier.load()?;
@@ -76,6 +83,11 @@ fn refuse_piped_notes() -> Result<()> {
          the FILE to screen piped notes, or add </dev/null to screen the topic"
     );
     Ok(())
+}
+
+/// Its notes may yet come, from a slow query.
+fn stdin_is_a_pipe() -> bool {
+    fstat(io::stdin()).is_ok_and(|it| FileType::from_raw_mode(it.st_mode) == FileType::Fifo)
 }
 
 fn read_birth_dates(args: &Args) -> Result<(BirthDates, Rejected)> {

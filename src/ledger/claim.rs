@@ -14,7 +14,7 @@ pub struct Origin {
     /// made anew, so they compare only within an epoch.
     pub epoch: u64,
     pub offset: i64,
-    /// Orders messages of different partitions. For a row of a file, when its backfill began.
+    /// Orders messages of different partitions. For a row of a file, when that was first loaded.
     pub timestamp: i64,
     /// When the replay that labelled the message again began, or 0.
     pub replay: u64,

@@ -1,7 +1,8 @@
 //! The records of the ledger topic.
 //!
 //! A key is a JSON array: `[patient, note]` for a row, `[patient]` for the revision last published,
-//! and `[]` for the stamp. A cursor's key is the number of its partition of the notes topic.
+//! and `[]` for the stamp. A cursor's key is the number of its partition of the notes topic, and
+//! a load's is `load ` and the fingerprint of its files.
 //! A value is one byte, for the first format that could hold it, and then postcard.
 
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
@@ -9,8 +10,9 @@ use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use super::{Cursor, Published, Row, TopicId};
 use crate::domain::PatientId;
 
-/// Format 2 adds the cursors, and the topics' ids in a stamp.
+/// Format 2 adds the cursors, the loads, and the topics' ids in a stamp.
 pub const FORMAT: u8 = 2;
+const LOAD_PREFIX: &str = "load ";
 
 /// Ends each of the aggregator's transactions in a partition of the ledger.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -42,10 +44,25 @@ pub struct TopicIds {
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Record {
-    Row { patient_id: PatientId, note_id: String, row: Row },
-    Published { patient_id: PatientId, published: Published },
+    Row {
+        patient_id: PatientId,
+        note_id: String,
+        row: Row,
+    },
+    Published {
+        patient_id: PatientId,
+        published: Published,
+    },
     Stamp(Stamp, TopicIds),
-    Cursor { partition: i32, cursor: Cursor },
+    Cursor {
+        partition: i32,
+        cursor: Cursor,
+    },
+    /// When the first backfill of these files began, in milliseconds.
+    Load {
+        files: u64,
+        began: u64,
+    },
 }
 
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
@@ -69,6 +86,10 @@ impl Record {
         partition.to_string().into_bytes()
     }
 
+    pub fn load_key(files: u64) -> Vec<u8> {
+        format!("{LOAD_PREFIX}{files}").into_bytes()
+    }
+
     pub fn encode(&self) -> (Vec<u8>, Vec<u8>) {
         let key = |ids: &[&str]| serde_json::to_vec(ids).expect("strings are valid JSON");
         match self {
@@ -80,6 +101,7 @@ impl Record {
             }
             Self::Stamp(stamp, topics) => (Self::STAMP_KEY.into(), encode(2, &(stamp, topics))),
             Self::Cursor { partition, cursor } => (Self::cursor_key(*partition), encode(2, cursor)),
+            Self::Load { files, began } => (Self::load_key(*files), encode(2, began)),
         }
     }
 
@@ -92,6 +114,10 @@ impl Record {
             }
             _ => return Err(Unreadable::Foreign),
         };
+        if let Some(files) = key.strip_prefix(LOAD_PREFIX.as_bytes()) {
+            let files = serde_json::from_slice(files).map_err(|_| Unreadable::Foreign)?;
+            return Ok(Self::Load { files, began: decode(body)? });
+        }
         if !key.starts_with(b"[") {
             let partition = serde_json::from_slice(key).map_err(|_| Unreadable::Foreign)?;
             return Ok(Self::Cursor { partition, cursor: decode(body)? });

@@ -28,9 +28,11 @@ impl Row {
         let message = |c: &Claim| (c.version, c.kind, c.origin.place());
         claims.dedup_by(|earlier_label, kept| {
             let is_repeat = message(earlier_label) == message(kept);
-            if is_repeat {
-                // A false timestamp is replaced by an estimate, which no replay may make later.
-                kept.origin.timestamp = kept.origin.timestamp.min(earlier_label.origin.timestamp);
+            let (first, again) = (earlier_label.origin, kept.origin);
+            // The labeller estimates a false timestamp best, but format 1 stored it as it came.
+            let was_false = first.replay < again.replay && first.timestamp > again.replay as i64;
+            if is_repeat && !was_false {
+                kept.origin.timestamp = first.timestamp;
             }
             is_repeat
         });
@@ -45,7 +47,13 @@ impl Row {
             {
                 kept.push(*first);
             }
-            kept.extend(repeats.last());
+            let mut last = repeats[repeats.len() - 1];
+            if !last.origin.is_live() {
+                // Old files that are loaded again do not take back what newer ones did.
+                let times = repeats.iter().map(|claim| claim.origin.timestamp);
+                last.origin.timestamp = times.fold(0, i64::max);
+            }
+            kept.push(last);
         }
         let changed = kept != self.0;
         self.0 = kept;
@@ -75,8 +83,12 @@ impl Row {
             || last(Kind::Deleted, &[false]) > arrived.or(moved_in)
             || last(Kind::MovedOut, &[true]) > moved_in
             || last(Kind::MovedOut, &[false]) > arrived.max(moved_in);
-        let newest = sent.into_iter().filter(|c| c.files_the_note()).max_by_key(|c| c.version);
-        newest.filter(|_| !gone)
+        // A file's move decides whose the note is, but a live message still has the newer text.
+        let retracted = sent.iter().rposition(|c| !c.files_the_note());
+        let filed = sent.into_iter().enumerate().filter(|(_, c)| c.files_the_note());
+        let newest =
+            filed.max_by_key(|&(at, c)| (c.version, c.origin.is_live() && Some(at) > retracted));
+        newest.map(|(_, claim)| claim).filter(|_| !gone)
     }
 
     /// Whether `claim`, once merged, is a row of a file that a live message keeps from taking effect.
@@ -90,7 +102,7 @@ impl Row {
     }
 
     /// By offset within a partition, and by time between them. A file's notes come before all
-    /// messages, but its deletions and moves come when its backfill began.
+    /// messages, but its deletions and moves come when it was first loaded.
     fn in_sending_order(&self) -> Vec<&Claim> {
         let time = |claim: &Claim| {
             // Within one millisecond, a correction follows what it corrects.

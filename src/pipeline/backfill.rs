@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::{
     Deployment,
     labels::LabelledNote,
+    ledger_feed::{LedgerFeed, OpenTransactions},
     loader::{Loader, Mark, Rate},
     losses::Losses,
 };
@@ -17,8 +18,11 @@ use crate::{
     domain::{Label, Note},
     formats::Fingerprint,
     kafka::{Bookmark, Bookmarks, Cluster, Group, patiently},
-    ledger::Origin,
+    ledger::{Origin, record::Record},
 };
+
+/// The partition of the ledger that says when files were first loaded.
+const LOADS_PARTITION: i32 = 0;
 
 /// Backfills in a row with the same settings. What one of an earlier series loaded may since have
 /// been labelled otherwise, so it does not count as loaded.
@@ -51,6 +55,8 @@ pub struct Backfill<'a> {
     classifier: &'a Classifier,
     rate: Rate,
     mark: Mark,
+    /// When the deletions and moves count as sent. Loaded again, they must not undo later messages.
+    first_loaded: u64,
     /// Of the notes that this process published.
     pub labels: BTreeMap<Label, u64>,
 }
@@ -67,10 +73,14 @@ impl<'a> Backfill<'a> {
         let Series { settings, id } =
             patiently(|| Series::join(&deployment.cluster, job.settings))?;
         let files = job.files.unwrap_or_else(|| fastrand::u64(..));
-        let loader =
+        let mut loader =
             Loader::open(deployment, "backfill", (files ^ settings).wrapping_add(id), rate)?;
         let mark = loader.stored.filter(|_| !again).unwrap_or_else(Mark::beginning);
-        Ok(Self { loader, classifier, rate, mark, labels: BTreeMap::new() })
+        let first_loaded = match job.files {
+            Some(files) => first_load(&deployment.cluster, &mut loader, files, mark.epoch)?,
+            None => mark.epoch,
+        };
+        Ok(Self { loader, classifier, rate, mark, first_loaded, labels: BTreeMap::new() })
     }
 
     /// How many notes are published, by this run and earlier ones.
@@ -112,12 +122,10 @@ impl<'a> Backfill<'a> {
 
     fn publish(&mut self, chunk: Vec<Note>, finished: bool) -> Result<()> {
         let (Mark { epoch, notes: done, .. }, classifier) = (self.mark, self.classifier);
+        let timestamp = self.first_loaded as i64;
         let label = |(index, note)| {
-            LabelledNote::new(
-                classifier,
-                note,
-                Origin::of_file_row(epoch, done as i64 + index as i64),
-            )
+            let row = Origin::of_file_row(epoch, done as i64 + index as i64);
+            LabelledNote::new(classifier, note, Origin { timestamp, ..row })
         };
         let labelled: Vec<_> = chunk.into_par_iter().enumerate().map(label).collect();
         let mark = Mark { epoch, notes: done + labelled.len() as u64, finished };
@@ -125,5 +133,14 @@ impl<'a> Backfill<'a> {
         self.mark = mark;
         labelled.iter().for_each(|note| *self.labels.entry(note.label()).or_default() += 1);
         Ok(())
+    }
+}
+
+/// When the files were first loaded. If the ledger does not know them, it learns that this `began` then.
+fn first_load(cluster: &Cluster, loader: &mut Loader, files: u64, began: u64) -> Result<u64> {
+    let (key, open) = (Record::load_key(files), OpenTransactions::WaitedFor);
+    match patiently(|| LedgerFeed::new(cluster)?.newest(LOADS_PARTITION, &key, open))? {
+        Some(Record::Load { began, .. }) => Ok(began),
+        _ => loader.record(LOADS_PARTITION, &Record::Load { files, began }).map(|()| began),
     }
 }

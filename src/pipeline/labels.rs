@@ -75,7 +75,10 @@ impl Labelling {
                 TOMBSTONE.into(),
             ));
         };
-        let latest = sending::latest_date(message.timestamp(), now_ms() as i64);
+        let now = now_ms() as i64;
+        let latest = sending::latest_date(message.timestamp(), now);
+        let is_estimated = origin.timestamp < message.timestamp();
+        let retracts_at = if is_estimated { now } else { origin.timestamp };
         let is_ahead = |note: &Note| !note.deleted && note.date.is_some_and(|date| date > latest);
         let mut outcome = Outcome::default();
         for decoded in self.decoder.decode(value) {
@@ -93,7 +96,10 @@ impl Labelling {
                         reason,
                     ));
                 }
-                Ok(note) => outcome.notes.push(LabelledNote::new(&self.classifier, note, origin)),
+                Ok(note) => outcome.notes.push(LabelledNote {
+                    retracts_at,
+                    ..LabelledNote::new(&self.classifier, note, origin)
+                }),
                 Err(why) => {
                     let letter = DeadLetter::new(topic, message, why.code(), why.to_string());
                     outcome.dead_letters.push(letter);
@@ -107,13 +113,16 @@ impl Labelling {
 pub(super) struct LabelledNote {
     pub labelled: Labelled,
     pub origin: Origin,
+    /// Where the time of sending is in doubt, a note is filed at the earliest and retracted at the latest.
+    retracts_at: i64,
     previous_patient_id: Option<PatientId>,
 }
 
 impl LabelledNote {
     pub fn new(classifier: &Classifier, note: Note, origin: Origin) -> Self {
         let labelled = classifier.label(&note);
-        Self { labelled, origin, previous_patient_id: note.previous_patient_id }
+        let previous_patient_id = note.previous_patient_id;
+        Self { labelled, origin, retracts_at: origin.timestamp, previous_patient_id }
     }
 
     pub fn label(&self) -> Label {
@@ -136,7 +145,9 @@ impl LabelledNote {
             })?;
         }
         for (label, kind) in filings(document.clone(), self.previous_patient_id.as_ref()) {
-            let provenance = serde_json::to_vec(&Provenance { kind, origin: self.origin })?;
+            let timestamp = if label.deleted { self.retracts_at } else { self.origin.timestamp };
+            let origin = Origin { timestamp, ..self.origin };
+            let provenance = serde_json::to_vec(&Provenance { kind, origin })?;
             transaction.send(Outgoing {
                 topic: &topics.document_labels,
                 partition: Some(deployment.label_partition(label.patient_id.expose())),

@@ -61,7 +61,7 @@ impl<'a> LedgerFeed<'a> {
         match record {
             Record::Row { .. } | Record::Published { .. } => self.mid_transaction = true,
             Record::Stamp(..) => self.mid_transaction = false,
-            Record::Cursor { .. } => {}
+            Record::Cursor { .. } | Record::Load { .. } => {}
         }
         Ok(Some((message.offset(), record)))
     }

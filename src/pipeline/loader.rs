@@ -10,7 +10,10 @@ use anyhow::{Result, ensure};
 use serde::{Deserialize, Serialize};
 
 use super::{Deployment, labels::LabelledNote, now_ms, worker::seal};
-use crate::kafka::{Bookmark, Bookmarks, Group, Writer, patiently};
+use crate::{
+    kafka::{Bookmark, Bookmarks, Group, Writer, patiently},
+    ledger::record::Record,
+};
 
 /// An open transaction holds up the live labels behind it, so each is kept short.
 const CHUNKS_PER_SECOND: u32 = 10;
@@ -97,6 +100,16 @@ impl<'a> Loader<'a> {
         })?;
         self.stored = Some(mark);
         Ok(())
+    }
+
+    /// Commits one record to the ledger.
+    pub fn record(&mut self, partition: i32, record: &Record) -> Result<()> {
+        let commit = |writer: &mut Writer| {
+            let transaction = writer.begin(1)?;
+            self.deployment.send_record(&transaction, partition, record)?;
+            transaction.commit().map(drop)
+        };
+        patiently(|| commit(&mut self.writer).inspect_err(|_| self.writer.reset()))
     }
 
     fn commit(&mut self, notes: &[LabelledNote], mark: Mark) -> Result<()> {

@@ -13,7 +13,7 @@ use super::{
     labels::LabelledNote,
     ledger_feed::{LedgerFeed, OpenTransactions},
     loader::{Loader, Mark, Rate},
-    notes_topic, now_ms,
+    notes_topic, now_ms, sending,
 };
 use crate::{
     domain::{Label, PatientId},
@@ -90,6 +90,7 @@ impl<'a> Replay<'a> {
         let (topic, pace) = (&self.deployment.cluster.topics.notes, rate.unwrap_or(Rate(None)));
         for (partition, (offsets, cursor)) in (0..).zip(&self.plan) {
             let epoch = cursor.as_ref().map_or(0, |cursor| cursor.epoch);
+            let mut sent_after = 0;
             self.reader.seek(partition, offsets.start)?;
             while self.reader.position() < offsets.end {
                 let (from, mut chunk, mut bytes) = (self.reader.position(), Vec::new(), 0);
@@ -101,12 +102,15 @@ impl<'a> Replay<'a> {
                         continue;
                     };
                     bytes += message.value().map_or(0, <[u8]>::len);
+                    // The ledger prefers the labeller's estimate for a false timestamp, if it has one.
+                    let is_false = sending::is_false(message.timestamp(), now_ms() as i64);
+                    let timestamp = if is_false { sent_after } else { message.timestamp() };
+                    sent_after = sent_after.max(timestamp);
                     let origin = Origin {
                         partition: Some(partition),
                         epoch,
                         offset: message.offset(),
-                        // The ledger keeps the labeller's estimate for a false one, which is earlier.
-                        timestamp: message.timestamp().min(now_ms() as i64),
+                        timestamp,
                         replay: mark.epoch,
                     };
                     let outcome = labelling.message(topic, &message, origin);

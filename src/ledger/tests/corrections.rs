@@ -126,6 +126,17 @@ fn a_backfilled_deletion_or_move_acts_on_what_was_sent_before_the_backfill_began
     }
     assert_stands(&[sent(MovedOut, 99), row(MovedIn, 1)], Some(Current));
     assert_stands(&[sent(MovedOut, 101), row(MovedIn, 1)], None);
+    assert_stands(&[sent(MovedIn, 99), row(MovedIn, 1)], Some(Past));
+}
+
+#[test]
+fn old_files_loaded_again_do_not_take_back_a_newer_files_deletion() {
+    let deletion = |epoch, timestamp| {
+        claim(Deleted, None, Non, Origin { timestamp, ..Origin::of_file_row(epoch, 0) })
+    };
+    let sent = claim(Filed, None, Past, live(0, 0, 150));
+    assert_stands(&[deletion(100, 100), sent, deletion(300, 100)], Some(Past));
+    assert_stands(&[deletion(100, 100), sent, deletion(200, 200), deletion(300, 100)], None);
 }
 
 #[test]
@@ -156,10 +167,13 @@ fn a_row_of_a_file_is_overruled_only_by_a_live_message() {
 }
 
 #[test]
-fn a_replay_cannot_make_a_message_later() {
-    let estimated = claim(Filed, None, Current, live(0, 1, 5));
-    let replayed = claim(Filed, None, Current, Origin { replay: 9, ..live(0, 1, 900) });
-    assert_stands(&[estimated, replayed, claim(Filed, None, Non, live(1, 0, 7))], Some(Non));
+fn a_replay_changes_a_messages_time_only_if_that_lay_in_the_future() {
+    let rival = claim(Filed, None, Non, live(1, 0, 7));
+    for (stored, replayed, expected) in [(5, 8, Non), (8, 5, Current), (900, 5, Non)] {
+        let stored = claim(Filed, None, Current, live(0, 1, stored));
+        let replayed = claim(Filed, None, Current, Origin { replay: 9, ..live(0, 1, replayed) });
+        assert_stands(&[stored, replayed, rival], Some(expected));
+    }
 }
 
 #[test]

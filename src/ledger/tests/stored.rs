@@ -60,6 +60,7 @@ fn reads_and_writes_what_format_2_adds() {
     for (record, key, value) in [
         (Record::Stamp(stamp, topics), "[]", vec![2, 5, 216, 4, 24, 12, 1, 1, 7, 0]),
         (Record::Cursor { partition: 11, cursor }, "11", vec![2, 1, b'n', 1, 7, 6, 4, 5, 12, 1, 8]),
+        (Record::Load { files: 12, began: 3 }, "load 12", vec![2, 3]),
     ] {
         assert_eq!(Record::decode(key.as_bytes(), &value).as_ref(), Ok(&record));
         assert_eq!(record.encode(), (key.into(), value));

@@ -48,7 +48,7 @@ impl Restore {
         while feed.remaining() > 0 && Instant::now() < deadline {
             let Some((ledger_offset, record)) = feed.poll()? else { continue };
             match record {
-                Record::Cursor { .. } => continue,
+                Record::Cursor { .. } | Record::Load { .. } => continue,
                 Record::Row { patient_id, note_id, row } => {
                     *store.row(&patient_id, &note_id)? = row
                 }

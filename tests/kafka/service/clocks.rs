@@ -44,6 +44,39 @@ fn a_message_stamped_in_the_future_gives_way_to_later_corrections_even_after_a_r
 }
 
 #[test]
+fn a_deletion_or_move_from_a_fast_clock_acts_though_it_is_read_late() {
+    let deployment = accepting_any_timestamp("fast-clock");
+    send_to(&deployment, 0, None, &["deleted", "wrong"].map(|it| note(it, "n", CURRENT)));
+    let corrections = [
+        with(note("deleted", "n", ""), "deleted", true),
+        with(note("right", "n", CURRENT), "previous_patient_id", "wrong"),
+    ];
+    send_to(&deployment, 1, Some(YEAR_2102), &corrections);
+    let _instance = serve(&deployment, &[]);
+    let statuses = deployment.statuses();
+    assert_eq!(
+        ["deleted", "wrong", "right"].map(|patient| statuses[patient]["status"].clone()),
+        ["unknown", "unknown", "current_smoker"]
+    );
+}
+
+#[test]
+fn a_dead_letter_stamped_in_the_future_does_not_outrank_its_deletion_when_replayed() {
+    let deployment = accepting_any_timestamp("future-replayed");
+    send_to(
+        &deployment,
+        0,
+        Some(YEAR_2102),
+        &[with(note("a", "n", CURRENT), "date", "2102-01-01")],
+    );
+    send_to(&deployment, 1, None, &[with(note("a", "n", ""), "deleted", true)]);
+    let _instance = serve(&deployment, &[]);
+    run(&deployment, "replay --allow-future-dates --wait", 0);
+    assert_eq!(deployment.read("document-labels").len(), 3);
+    assert_eq!(deployment.statuses()["a"]["status"], "unknown");
+}
+
+#[test]
 fn a_note_dated_long_after_its_message_is_a_dead_letter_unless_dates_are_shifted() {
     let deployment = accepting_any_timestamp("future-date");
     let dated = |note_id, date| with(note("a", note_id, CURRENT), "date", date);

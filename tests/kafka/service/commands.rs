@@ -129,6 +129,7 @@ fn screen_refuses_piped_notes_that_it_would_not_read() {
     let (idle_pipe, _held_open) = std::io::pipe().unwrap();
     let output = screen.stdin(idle_pipe).output().unwrap();
     assert_eq!(records(str::from_utf8(&output.stdout).unwrap())[0]["patient_id"], "a");
+    assert_says(&printed(&output), "standard input was not read");
 }
 
 #[test]

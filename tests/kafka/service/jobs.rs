@@ -90,6 +90,12 @@ fn a_backfill_deletes_and_moves_live_notes_and_counts_its_rows_that_lose() {
     );
     assert_says(&summary, "Rows that lost to a live message: 1\n");
     assert_eq!(status_after(&deployment, &[note("deleted", "n", PAST)], "deleted"), "past_smoker");
+
+    let deletion = with(note("right", "n", ""), "deleted", true);
+    assert_eq!(status_after(&deployment, &[deletion], "right"), "unknown");
+    let before = deployment.statuses();
+    run(&deployment, "backfill history.jsonl --quit-months 6 --wait", 0);
+    assert_eq!(deployment.statuses(), before, "loading the files again undid later messages");
 }
 
 #[test]
