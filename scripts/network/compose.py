@@ -120,6 +120,10 @@ class Composer:
             if len(items) > 1 and (kind == "denied" or self.happens(0.5)):
                 items[-1] = ("or " if kind == "denied" else "and ") + items[-1]
             text = f"{self.pick(f'before {kind}')} {', '.join(items)}"
+            if kind == "denied" and self.happens(0.1):
+                items[-1] = items[-1].removeprefix("or ")
+                listed = self.chance.choice(["\n- ", "\n"]).join(["", *items])
+                return Passage(f"{self.pick('before denied')}:{listed}", phrase.label)
             if kind == "item" and self.happens(0.15):
                 listed = self.chance.choice(["\n- ", "\n", ", ", ". "]).join(items)
                 return Passage(f"{self.pick('before relatives')}{listed}", "unknown")

@@ -9,6 +9,7 @@ use crate::{
     domain::{Label, Note},
     lexicon::Lexicon,
     network::{Inputs, Mention, Probabilities, Surroundings},
+    text::{Concept::Relative, Terms},
 };
 
 /// A probability is given as each of these that it exceeds, since the SVM's features are binary.
@@ -25,6 +26,9 @@ const STEPS: [(f32, &str); 11] = [
     (0.97, ">0.97"),
     (0.99, ">0.99"),
 ];
+
+/// A plain statement is the patient's unless the network is clearly sure that its neighbours say otherwise.
+const ODDS_OF_PLAIN_BEING_UNKNOWN: f32 = 0.5;
 
 /// The network's inputs for the mentions of all `sentences`.
 pub fn network_inputs(
@@ -72,6 +76,11 @@ pub fn features(
         features.push(["decided by:", finding.reason.id()].concat());
     }
     features.extend(reading.findings(sentence).map(|it| ["found:", it.reason.id()].concat()));
+    let words = &reading.terms[sentence.terms.clone()];
+    let is_plain =
+        sentence.label != Label::Unknown && words.foreign_words() == 0 && !words.has(Relative);
+    let odds = if is_plain { ODDS_OF_PLAIN_BEING_UNKNOWN } else { 1.0 };
+    let network = network.with_odds(Label::Unknown, odds);
     for label in Label::ALL {
         let passed = STEPS.iter().take_while(|(step, _)| network.of(label) > *step);
         features.extend(passed.map(|(_, step)| ["network:", label.as_str(), step].concat()));

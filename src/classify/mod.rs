@@ -173,6 +173,7 @@ impl Classifier {
                 Probabilities::of_highest(mention_scores.by_ref().take(sentence.mentions.len()));
             let is_undisputed = sentence.mentions.is_empty()
                 || reading.is_planned_quit(sentence)
+                || reading.is_only_of_cannabis(sentence)
                 || self.is_sites_ruling(&reading, sentence);
             let Some(model) = model.filter(|_| !is_undisputed) else {
                 show(Vec::new());

@@ -174,6 +174,13 @@ impl Reading<'_> {
         is_ending && sentence.label == Label::CurrentSmoker
     }
 
+    /// All that it says is smoked is named outright as cannabis.
+    pub fn is_only_of_cannabis(&self, sentence: &Sentence) -> bool {
+        let smokes_it =
+            |&at: &usize| self.terms[at].is(AnySmoke) && self.terms.is_at(at + 1, Cannabis);
+        sentence.statements.is_empty() && sentence.mentions.iter().all(smokes_it)
+    }
+
     /// Each rule that applied in the sentence, with a veto after the finding that it sets aside.
     pub fn findings(&self, sentence: &Sentence) -> impl Iterator<Item = &Finding> {
         let stated = self.statements[sentence.statements.clone()].iter();

@@ -25,6 +25,13 @@ pub static SHIPPED: LazyLock<Network> = LazyLock::new(|| {
 pub struct Probabilities(pub [f32; Label::ALL.len()]);
 
 impl Probabilities {
+    /// With the odds of `label` multiplied by `factor`.
+    pub fn with_odds(mut self, label: Label, factor: f32) -> Self {
+        self.0[label.index()] *= factor;
+        let total: f32 = self.0.iter().sum();
+        Self(self.0.map(|it| it / total))
+    }
+
     pub fn of(&self, label: Label) -> f32 {
         self.0[label.index()]
     }

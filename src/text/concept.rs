@@ -142,6 +142,8 @@ pub enum Concept {
     Quit,
     /// Says that the quit took place, whatever modal stands before it: "managed to stop".
     Achieved,
+    /// Names the time after a quit, so a date before it is that of a visit: "remains quit".
+    Abstinent,
     /// Speaks of quitting without saying that it was done, which implies smoking.
     Intent,
     /// Makes the quit after it a plan: "will", "to".

@@ -15,13 +15,15 @@ fn join_periods(text: &str, terms: &mut Vec<Term>) {
         let link = terms[at + 1..]
             .head(3)
             .iter()
-            .take_while(|it| it.is(Dash | To | LineBreak | Colon))
+            .take_while(|it| it.is(Dash | To | Until | LineBreak | Colon | Determiner))
             .count();
-        let is_linked = terms[at + 1..][..link].has(To)
+        let is_linked = terms[at + 1..][..link].has(To | Until)
             || text[terms[at].end..].trim_start_matches(' ').starts_with(['-', '–']);
         let Some(end) = terms.get(at + 1 + link).filter(|_| is_linked) else { continue };
         if end.is(Now) && end.is(Loose) && !terms.is_at(at + 2 + link, Smoking) {
             terms[at].concepts |= Start;
+            terms[at + 1 + link].concepts = Now.into();
+            terms.drain(at + 1..at + 1 + link);
         } else if let Some(last) = year(end).filter(|last| *last > first + 1) {
             let period = Term::spanning(&terms[at..at + 2 + link], Value::Years(first, last));
             terms.splice(at..at + 2 + link, [period]);
@@ -90,7 +92,8 @@ fn date(text: &str, before: Option<&Term>, terms: &[Term]) -> Option<(Value, usi
     let follows_link =
         before.is_some_and(|term| term.is(In | Quit | Since | Until) && !term.is(Within));
     let ends_phrase = terms.len() == 1
-        || terms.is_at(1, Pause | FullStop | LineBreak | And | Contrast | Companion);
+        || terms.is_at(1, Pause | FullStop | LineBreak | And | Contrast | Companion)
+        || terms.is_at(1, Yes | No | Pronoun | Reports);
     if let Some(year) = short_year(first).filter(|_| follows_link && ends_phrase) {
         return Some((on(Calendar::year(year)), 1));
     }

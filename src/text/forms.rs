@@ -22,9 +22,10 @@ pub(super) fn drop_unticked_options(terms: &mut Vec<Term>) {
         let (line, end) =
             line.split_at(line.len() - usize::from(line[line.len() - 1].is(LineBreak)));
         let first = kept.len();
-        match line.iter().rfind(|term| !term.is(FullStop | Pause)) {
-            Some(last) if last.is(BOXES) && !line[0].is(BOXES) => keep_boxed_after(line, &mut kept),
-            _ => keep_boxed_before(line, &mut kept),
+        if boxes_follow_options(line) {
+            keep_boxed_after(line, &mut kept);
+        } else {
+            keep_boxed_before(line, &mut kept);
         }
         // In "[ ] Smoker [x] Never", only a dropped option said what the question is.
         let lost_topic = line.iter().find(|term| term.is(Smoking) && !kept[first..].has(Smoking));
@@ -42,6 +43,20 @@ pub(super) fn drop_unticked_options(terms: &mut Vec<Term>) {
         kept.extend(end);
     }
     *terms = kept;
+}
+
+/// The line ends with a box, or has an option before its first: "Never [ ] Past [x] Quit: 2005".
+fn boxes_follow_options(line: &[Term]) -> bool {
+    let Some(first) = line.iter().position(|term| term.is(BOXES)).filter(|&at| at > 0) else {
+        return false;
+    };
+    let is_yes_or_no = |at| line.is_at(at, Yes | No) && !line.is_at(at, Lifetime | Smoking);
+    let lead = line[..first].rsplit(|it| it.is(Colon | Question | FullStop)).next();
+    // In "Current smoker [x] Yes [ ] No", the first words are the question.
+    let starts_with_option = is_yes_or_no(first - 1)
+        || (lead.is_some_and(|it| it.ends_in(ANSWERS)) && !is_yes_or_no(first + 1));
+    let last = line.iter().rfind(|term| !term.is(FullStop | Pause));
+    starts_with_option || last.is_some_and(|last| last.is(BOXES))
 }
 
 fn keep_boxed_before(line: &[Term], kept: &mut Vec<Term>) {

@@ -11,6 +11,7 @@ mod dates;
 mod forms;
 mod grids;
 mod implied;
+mod legends;
 mod numbers;
 mod numerals;
 mod offsets;
@@ -39,6 +40,7 @@ pub fn refine(text: &str, mut terms: Vec<Term>) -> Vec<Term> {
     sentences::drop_noise(text, &mut terms);
     grids::read(text, &mut terms);
     forms::drop_unticked_options(&mut terms);
+    legends::decode(&mut terms);
     forms::pair_answers_with_habits(&mut terms);
     columns::read(&mut terms);
     quantities::join(&mut terms);

@@ -11,6 +11,9 @@ pub(super) fn figure(terms: &[Term]) -> Option<(Amount, usize)> {
     let read =
         |term: &Term| term.number().or(term.unit(Number).or(term.unit(Extra)).map(Amount::exactly));
     let (mut amount, mut length) = (read(first)?, 1);
+    if first.is(Extra) && terms.is_at(1, Determiner) && terms.is_at(2, CountUnit) {
+        return Some((amount, 2));
+    }
     // "Nineteen eighty-two", "twenty fifteen".
     let is_word = |at: usize, range: std::ops::RangeInclusive<f32>| {
         terms.get(at).and_then(|it| it.unit(Number)).is_some_and(|it| range.contains(&it))

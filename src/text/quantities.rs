@@ -146,8 +146,11 @@ fn count_per_day(before: Option<&Term>, terms: &[Term]) -> Option<(Value, usize)
     let value =
         Some(&value[mark..]).filter(|_| mark == 1 || before.is_some_and(|it| it.is(LineBreak)))?;
     let (count, taken) = number(value)?;
-    let has_own_unit = value.is_at(taken, CountUnit | OtherUnit | TimeUnit);
-    (days == 1.0 && !has_own_unit).then_some((Value::Rate(count), label + mark + taken))
+    let unit = value.get(taken).and_then(|it| it.unit(CountUnit));
+    let has_own_period = with_unit(count, &value[taken..]).is_some();
+    let (rate, length) = (count.times(unit.unwrap_or(1.0)), taken + usize::from(unit.is_some()));
+    (days == 1.0 && !has_own_period && !value.is_at(taken, OtherUnit))
+        .then_some((Value::Rate(rate), label + mark + length))
 }
 
 /// "Aged 15-16" is one moment; "aged 15-40" is a stretch.
@@ -195,7 +198,9 @@ fn uncounted(before: Option<&Term>, terms: &[Term]) -> Option<(Value, usize)> {
 fn with_unit(amount: Amount, terms: &[Term]) -> Option<(Value, usize)> {
     let dash = usize::from(terms.is_at(0, Dash));
     let unit = terms.get(dash)?;
-    let extra = terms.get(dash + 1).and_then(|term| term.unit(Extra));
+    // In "ten years and half a pack", the half is the pack's.
+    let is_of_next_unit = unit.is(TimeUnit) && terms[dash + 1..].head(3).has(CountUnit);
+    let extra = terms.get(dash + 1).and_then(|term| term.unit(Extra)).filter(|_| !is_of_next_unit);
     let amount = amount.plus(extra.unwrap_or(0.0));
     let length = dash + 1 + usize::from(extra.is_some());
     if unit.is(PackYears) {

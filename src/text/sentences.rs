@@ -2,13 +2,15 @@
 
 use std::ops::Range;
 
-use super::{Concept::*, Term, Terms};
+use super::{Concept::*, Term, Terms, forms::ANSWERS};
 
 /// A shorter line was ended by its writer, not by the page's margin.
 const SHORTEST_WRAPPED_LINE: usize = 50;
 /// Text with no full stops is cut after this many terms, which bounds the work on each.
 const LONGEST_SENTENCE: usize = 512;
 const LONGEST_LABEL: usize = 24;
+/// How many terms may part a blank from the ticked box of its question.
+const TICK_REACH: usize = 8;
 
 /// Whether the line end at `at` only wraps a sentence. `unfinished`: the word before cannot end one.
 pub fn is_wrapped_line(text: &str, at: Range<usize>, unfinished: bool) -> bool {
@@ -68,8 +70,7 @@ pub(super) fn drop_noise(text: &str, terms: &mut Vec<Term>) {
             term.concepts = Unknown | Narrow;
             !ahead.is_at(0, Smoking | Former)
         } else {
-            // A blank is an empty box at the start of a line in a ticked list, and otherwise a mask.
-            term.is(Noise) && !(term.is(Unticked) && has_ticks && done.ends_in(LineBreak))
+            term.is(Noise) && !(term.is(Unticked) && has_ticks && is_empty_box(done, ahead))
         };
         after_footer = is_footer;
         if !dropped {
@@ -78,6 +79,13 @@ pub(super) fn drop_noise(text: &str, terms: &mut Vec<Term>) {
         }
     }
     terms.truncate(written);
+}
+
+/// Where something is ticked, a blank that starts a line or adjoins an option is no mask.
+fn is_empty_box(before: &[Term], after: &[Term]) -> bool {
+    let adjoins_option = before.ends_in(ANSWERS) || after.is_at(0, ANSWERS);
+    let is_by_a_tick = before.tail(TICK_REACH).has(Ticked) || after.head(TICK_REACH).has(Ticked);
+    before.ends_in(LineBreak) || (adjoins_option && is_by_a_tick && !before.ends_in(Unticked))
 }
 
 /// "?smoker" doubts the word after it.

@@ -95,13 +95,18 @@ fn names_other_product(clause: &Clause, at: usize) -> bool {
     let answer = clause.body().head(OBJECT_REACH).iter().find(|it| it.is(HABITS | Negation | No));
     let is_answered_so = at < clause.value && answer.is_some_and(|it| it.is(SMOKABLE | Smokeless));
     let object = after.head(OBJECT_REACH).iter().find(|next| {
-        next.is(HABITS | And | Or | Switch | Contrast) && !(next.is(Smoking) && is_pack(next))
+        // "A smoker with joint pain".
+        let leaves_object = next.is(Companion) && !next.is(For | To | From);
+        (leaves_object || next.is(HABITS | And | Or | Switch | Contrast))
+            && !(next.is(Smoking) && is_pack(next))
     });
     let has_other_object = object.is_some_and(|object| object.is(SMOKABLE)) && !term.is(Negation);
     let is_compound = before.ends_in(SMOKABLE) && !term.is(Now | Negation);
     let is_in_its_slot = at >= clause.value && clause.label().ends_in(SMOKABLE);
+    // In "1 ppd x 10 y etoh socially", the years close the amount.
+    let own_words = after.split(Term::is_duration).next().unwrap_or_default();
     match is_pack(term) {
-        true => clause.has(NOT_SMOKING),
+        true => before.has(NOT_SMOKING) || own_words.has(NOT_SMOKING),
         false => {
             is_answered_so
                 || (term.is(AnySmoke) && (has_other_object || is_compound || is_in_its_slot))

@@ -84,7 +84,8 @@ fn is_ending(terms: &[Term], at: usize) -> bool {
     if term.is(Quit) || (term.is(Intent) && term.is(Detail)) {
         term.is(Smoking) || (!has_other_object && (is_of_smoking || !term.is(Loose)))
     } else {
-        is_of_smoking && (term.is(Until | Switch) || (term.is(Since) && lead.has(Negation)))
+        let follows_denial = lead.has(Negation) || terms[..at].tail(3).has(Negation);
+        is_of_smoking && (term.is(Until | Switch) || (term.is(Since) && follows_denial))
     }
 }
 

@@ -53,7 +53,13 @@ pub fn referred_to(statement: &Statement) -> Option<When> {
 /// "Quit after her stroke", where `date_of` knows when the stroke was.
 pub fn by_event(statement: &Statement, date_of: impl Fn(&Term) -> Option<When>) -> Option<When> {
     let onward = statement.clause.sentence.iter().skip_while(|it| it.start < statement.cue().start);
-    let phrase = onward.take(EVENT_REACH).take_while(|it| !it.is(Pause | And | Opposes));
-    let mut words = phrase.skip_while(|it| !it.is(Until | Then | Companion | Filler));
+    let phrase = onward.take(EVENT_REACH).take_while(|it| !it.is(Pause | And | Opposes | Who));
+    // "Quit with his stroke" is an occasion, but "an ex-smoker with a cough" is not.
+    let follows_verb = statement.cue().is(Quit);
+    let names_occasion = |it: &Term| {
+        it.is(Until | Then | Since | After)
+            || (follows_verb && it.is(Companion | Filler) && !it.is(Pronoun))
+    };
+    let mut words = phrase.skip_while(|it| !names_occasion(it));
     from_occasion(statement, words.find_map(date_of)?)
 }

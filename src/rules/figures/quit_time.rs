@@ -135,6 +135,7 @@ impl QuitClause<'_> {
             });
         let is_adjoining = self.foreign_words_to_cue(at) == 0 && !starts_other_matter;
         let fits = match when {
+            _ if self.statement.cue().is(Abstinent) && at < self.cue => is_limit,
             // "Quit after her stroke in 2005", but not "stroke in 2005 in a man who quit".
             _ if names_the_quit => {
                 at > self.cue
