@@ -9,8 +9,7 @@ use crate::{
     ledger::TopicId,
 };
 
-/// A consumer takes longer than this to get from a deleted topic to its successor.
-const LOOK_EVERY: Duration = Duration::from_millis(500);
+const IDLE_LOOK_EVERY: Duration = Duration::from_millis(500);
 
 pub struct Lookout<'a> {
     cluster: &'a Cluster,
@@ -26,9 +25,10 @@ impl<'a> Lookout<'a> {
         Ok(Self { cluster, topic, id, looked: Instant::now(), is_missing: false })
     }
 
-    /// Call it between reading a batch and committing it. Looking also shows the client any new partitions.
-    pub fn finds_it_made_anew(&mut self) -> Result<bool> {
-        if self.looked.elapsed() < LOOK_EVERY {
+    /// Call it between reading a batch and committing it: a consumer can get from a deleted topic to its
+    /// successor at any moment. Looking also shows the client any new partitions.
+    pub fn finds_it_made_anew(&mut self, has_batch: bool) -> Result<bool> {
+        if !has_batch && self.looked.elapsed() < IDLE_LOOK_EVERY {
             return Ok(false);
         }
         let started = Instant::now();

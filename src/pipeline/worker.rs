@@ -110,8 +110,9 @@ impl<'a> Worker<'a> {
         let wait = if self.is_preparing() { Duration::ZERO } else { POLL_WAIT };
         let mut is_made_anew = false;
         let committed = self.intake.poll(&self.membership, wait).and_then(|batch| {
-            is_made_anew = self.lookout.finds_it_made_anew()?;
-            let is_wanted = !(is_made_anew || batch.next.is_empty());
+            let has_batch = !batch.next.is_empty();
+            is_made_anew = self.lookout.finds_it_made_anew(has_batch)?;
+            let is_wanted = has_batch && !is_made_anew;
             if is_wanted { stage.commit(batch, &mut self.writer) } else { Ok(()) }
         });
         if committed.is_err() || is_made_anew {
