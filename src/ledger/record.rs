@@ -80,6 +80,8 @@ pub enum Unreadable {
 }
 
 impl Record {
+    /// All cursors and loads lie in one partition, so that they add only one to a transaction.
+    pub const SHARED_PARTITION: i32 = 0;
     pub const STAMP_KEY: &[u8] = b"[]";
 
     pub fn cursor_key(partition: i32) -> Vec<u8> {

@@ -21,9 +21,6 @@ use crate::{
     ledger::{Origin, record::Record},
 };
 
-/// The partition of the ledger that says when files were first loaded.
-const LOADS_PARTITION: i32 = 0;
-
 /// Backfills in a row with the same settings. What one of an earlier series loaded may since have
 /// been labelled otherwise, so it does not count as loaded.
 #[derive(Serialize, Deserialize)]
@@ -139,8 +136,10 @@ impl<'a> Backfill<'a> {
 /// When the files were first loaded. If the ledger does not know them, it learns that this `began` then.
 fn first_load(cluster: &Cluster, loader: &mut Loader, files: u64, began: u64) -> Result<u64> {
     let (key, open) = (Record::load_key(files), OpenTransactions::WaitedFor);
-    match patiently(|| LedgerFeed::new(cluster)?.newest(LOADS_PARTITION, &key, open))? {
+    match patiently(|| LedgerFeed::new(cluster)?.newest(Record::SHARED_PARTITION, &key, open))? {
         Some(Record::Load { began, .. }) => Ok(began),
-        _ => loader.record(LOADS_PARTITION, &Record::Load { files, began }).map(|()| began),
+        _ => {
+            loader.record(Record::SHARED_PARTITION, &Record::Load { files, began }).map(|()| began)
+        }
     }
 }

@@ -15,16 +15,17 @@ use crate::{
     ledger::{Cursor, TopicId, record::Record},
 };
 
-/// All cursors share one partition of the ledger, so that they add only one to a transaction.
-const LEDGER_PARTITION: i32 = 0;
-
 pub fn send(
     transaction: &Transaction,
     deployment: &Deployment,
     partition: i32,
     cursor: Cursor,
 ) -> Result<()> {
-    deployment.send_record(transaction, LEDGER_PARTITION, &Record::Cursor { partition, cursor })
+    deployment.send_record(
+        transaction,
+        Record::SHARED_PARTITION,
+        &Record::Cursor { partition, cursor },
+    )
 }
 
 pub fn memo(cursor: &Cursor) -> String {
@@ -42,7 +43,7 @@ pub fn in_ledger(
     open: OpenTransactions,
 ) -> Result<Option<Cursor>> {
     let key = Record::cursor_key(partition);
-    Ok(match LedgerFeed::new(cluster)?.newest(LEDGER_PARTITION, &key, open)? {
+    Ok(match LedgerFeed::new(cluster)?.newest(Record::SHARED_PARTITION, &key, open)? {
         Some(Record::Cursor { cursor, .. }) => Some(cursor),
         _ => None,
     })

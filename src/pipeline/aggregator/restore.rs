@@ -1,6 +1,10 @@
 //! Brings a partition's local state up to the end of its ledger, a slice at a time.
 
-use std::time::{Duration, Instant};
+use std::{
+    mem,
+    time::{Duration, Instant},
+    vec,
+};
 
 use anyhow::Result;
 
@@ -12,14 +16,25 @@ use crate::{
 };
 
 const REPORT_EVERY: Duration = Duration::from_secs(2);
+/// So many records are read and then stored in the order of their pages. One by one, each would
+/// load and save a page of its own.
+const RUN_RECORDS: usize = 300_000;
 
 pub struct Restore {
     partition: i32,
     /// The newest stamp copied.
     pub reached: Option<Checkpoint>,
+    /// The newest stamp read.
+    seen: Option<Checkpoint>,
+    run: Run,
     copied: u64,
     started: Instant,
     reported: Instant,
+}
+
+enum Run {
+    Reading(Vec<Record>),
+    Storing(vec::IntoIter<Record>),
 }
 
 pub enum Progress {
@@ -34,7 +49,15 @@ impl Restore {
     pub fn begin(partition: i32, store: &PartitionStore, feed: &mut LedgerFeed) -> Result<Self> {
         feed.open(partition, store.checkpoint().map_or(0, |checkpoint| checkpoint.ledger_offset))?;
         let now = Instant::now();
-        Ok(Self { partition, reached: None, copied: 0, started: now, reported: now })
+        Ok(Self {
+            partition,
+            reached: None,
+            seen: None,
+            run: Run::Reading(Vec::new()),
+            copied: 0,
+            started: now,
+            reported: now,
+        })
     }
 
     pub fn advance(
@@ -45,41 +68,58 @@ impl Restore {
         metrics: &Metrics,
     ) -> Result<Progress> {
         let before = self.copied;
-        while feed.remaining() > 0 && Instant::now() < deadline {
-            let Some((ledger_offset, record)) = feed.poll()? else { continue };
-            match record {
-                Record::Cursor { .. } | Record::Load { .. } => continue,
-                Record::Row { patient_id, note_id, row } => {
-                    *store.row(&patient_id, &note_id)? = row
+        while self.remaining(feed) > 0 && Instant::now() < deadline {
+            match &mut self.run {
+                Run::Reading(records) if records.len() >= RUN_RECORDS || feed.remaining() == 0 => {
+                    // The sort is stable, so a later record still replaces an earlier one.
+                    records.sort_by(|a, b| page_order(a).cmp(&page_order(b)));
+                    self.run = Run::Storing(mem::take(records).into_iter());
                 }
-                Record::Published { patient_id, published } => {
-                    store.chart(&patient_id)?.published = Some(published);
-                }
-                Record::Stamp(stamp, _) => {
-                    if store.checkpoint().is_some_and(|saved| !stamp.follows(&saved.stamp)) {
-                        return Ok(Progress::Mismatch);
+                Run::Reading(records) => match feed.poll()? {
+                    Some((ledger_offset, Record::Stamp(stamp, _))) => {
+                        if store.checkpoint().is_some_and(|saved| !stamp.follows(&saved.stamp)) {
+                            return Ok(Progress::Mismatch);
+                        }
+                        self.seen = Some(Checkpoint { stamp, ledger_offset });
                     }
-                    self.reached = Some(Checkpoint { stamp, ledger_offset });
+                    other => {
+                        records.extend(other.map(|it| it.1).filter(|it| page_order(it).is_some()))
+                    }
+                },
+                Run::Storing(records) => {
+                    records.next().map(|record| put(store, record)).transpose()?;
+                    self.copied += 1;
+                    if records.len() == 0 {
+                        (self.reached, self.run) = (self.seen, Run::Reading(Vec::new()));
+                    }
                 }
             }
-            self.copied += 1;
         }
-        metrics.restored(self.partition, self.copied - before, feed.remaining());
+        let remaining = self.remaining(feed);
+        metrics.restored(self.partition, self.copied - before, remaining);
         if self.copied > before {
             faults::point("restore", "copied");
         }
-        self.report(feed.remaining());
-        Ok(match feed.remaining() {
-            1.. => Progress::Copying,
-            _ if self.reached.is_none() && store.checkpoint().is_some() => Progress::Mismatch,
-            _ => Progress::Done,
-        })
+        self.report(remaining);
+        if remaining > 0 {
+            return Ok(Progress::Copying);
+        }
+        self.reached = self.seen;
+        let is_unconfirmed = self.reached.is_none() && store.checkpoint().is_some();
+        Ok(if is_unconfirmed { Progress::Mismatch } else { Progress::Done })
+    }
+
+    fn remaining(&self, feed: &LedgerFeed) -> i64 {
+        let unstored = match &self.run {
+            Run::Reading(records) => records.len(),
+            Run::Storing(records) => records.len(),
+        };
+        feed.remaining() + unstored as i64
     }
 
     fn report(&mut self, remaining: i64) {
         let (partition, records) = (self.partition, self.copied);
-        // A lone stamp only confirms state that was up to date.
-        if remaining == 0 && records > 1 {
+        if remaining == 0 && records > 0 {
             let ms = self.started.elapsed().as_millis() as u64;
             tracing::info!(partition, records, ms, "restored from the ledger");
         } else if remaining > 0 && self.reported.elapsed() > REPORT_EVERY {
@@ -87,4 +127,23 @@ impl Restore {
             tracing::info!(partition, records, remaining, "restoring from the ledger");
         }
     }
+}
+
+/// None for a record that belongs to no patient.
+fn page_order(record: &Record) -> Option<(usize, &str)> {
+    let (Record::Row { patient_id, .. } | Record::Published { patient_id, .. }) = record else {
+        return None;
+    };
+    Some((patient_id.expose().len(), patient_id.expose()))
+}
+
+fn put(store: &mut PartitionStore, record: Record) -> Result<()> {
+    match record {
+        Record::Row { patient_id, note_id, row } => *store.row(&patient_id, &note_id)? = row,
+        Record::Published { patient_id, published } => {
+            store.chart(&patient_id)?.published = Some(published);
+        }
+        Record::Stamp(..) | Record::Cursor { .. } | Record::Load { .. } => {}
+    }
+    Ok(())
 }

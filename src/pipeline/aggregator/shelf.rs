@@ -18,7 +18,9 @@ use crate::{
 /// Saving less often writes a busy page fewer times, and leaves more to restore after a crash.
 const SAVE_AFTER: Duration = Duration::from_secs(2);
 /// Bounds memory, at about 200 bytes a row.
-const MAX_UNSAVED_ROWS: usize = 500_000;
+const MAX_UNSAVED_ROWS: usize = 200_000;
+/// A restore comes to each page once in a run, so nothing is gained by keeping more.
+const MAX_RESTORED_ROWS: usize = 20_000;
 const CACHE_BYTES: u64 = 48 << 20;
 /// Longer than a restarted instance waits to be given its partitions back.
 const KEEP_SPARE_FOR: Duration = Duration::from_secs(60);
@@ -141,6 +143,12 @@ impl<'a> Shelf<'a> {
             held.save(self.state)?;
         }
         let rows = |held: &Held| held.store.unsaved_rows();
+        for held in self.held.values_mut().filter(|held| matches!(held.phase, Phase::Restoring(_)))
+        {
+            if rows(held) > MAX_RESTORED_ROWS {
+                held.save(self.state)?;
+            }
+        }
         while self.held.values().map(rows).sum::<usize>() > MAX_UNSAVED_ROWS {
             let largest = self.held.values_mut().max_by_key(|held| rows(held));
             largest.expect("something holds those rows").save(self.state)?;
