@@ -7,8 +7,9 @@ use sha2::{Digest, Sha256};
 use walkdir::WalkDir;
 
 /// All that `classify` imports. A test holds this list against the source.
-const READER: [&str; 8] = [
+const READER: [&str; 9] = [
     "models/network.safetensors",
+    "models/quit-time.safetensors",
     "src/classify",
     "src/domain",
     "src/lexicon",

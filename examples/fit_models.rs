@@ -1,6 +1,7 @@
 //! The Rust steps of `scripts/train-models`.
 //!
-//! `fit_models inputs OUT` describes the notes on standard input as the network sees them.
+//! `fit_models labels OUT` describes the notes on standard input as the labelling network sees them.
+//! `fit_models quit-times OUT` does so for the network that finds the time of the quit.
 //! `fit_models linear` fits each `models/LANG/model.json` around the network that is compiled in.
 
 use std::{
@@ -29,9 +30,11 @@ const LANGUAGES: [&str; 2] = ["en", "sv"];
 
 fn main() -> Outcome {
     match Vec::from_iter(env::args().skip(1)).as_slice() {
-        [step, out] if step == "inputs" => inputs(Path::new(out)),
+        [step, out] if step == "labels" || step == "quit-times" => {
+            inputs(Path::new(out), step == "labels")
+        }
         [step] if step == "linear" => linear(),
-        _ => Err("give `inputs OUT` or `linear`".into()),
+        _ => Err("give `labels OUT`, `quit-times OUT` or `linear`".into()),
     }
 }
 
@@ -42,7 +45,7 @@ struct Composed {
     text: String,
 }
 
-fn inputs(out: &Path) -> Outcome {
+fn inputs(out: &Path, for_labels: bool) -> Outcome {
     let mut classifiers = HashMap::new();
     for language in LANGUAGES {
         let model = Model { decision: None, ..Model::shipped(language)? };
@@ -62,12 +65,17 @@ fn inputs(out: &Path) -> Outcome {
             numbers.get(name).copied()
         };
         let note = Note { date, ..Note::of_text(&text) };
-        let (inputs, mentions) = classifiers[&*language].network_inputs(&note, number);
+        let classifier = &classifiers[&*language];
+        let (inputs, mentions) = match for_labels {
+            true => classifier.network_inputs(&note, number),
+            false => classifier.quit_time_inputs(&note, number),
+        };
         inputs.features.iter().for_each(|&feature| push("features", feature as usize));
         (0..inputs.step_count()).for_each(|at| push("step_sizes", inputs.step(at).len()));
         for (&step, mention) in inputs.mentions.iter().zip(&mentions) {
             push("mention_steps", step);
-            push("mention_bytes", mention.byte);
+            push("mention_starts", mention.span.start);
+            push("mention_ends", mention.span.end);
             push("mention_rules", mention.by_rules.index());
         }
         push("note_steps", inputs.step_count());

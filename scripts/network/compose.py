@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import accumulate
 from pathlib import Path
+from typing import Any
 
 # The day on which the passages were taken to be written.
 NOTED = "2024-06-15"
@@ -26,7 +27,7 @@ LONGEST_COMPANION = 130
 EXAMPLE = re.compile(r'^example = (".*")\nlabel = "(.*)"', re.MULTILINE)
 # Comments, form fields, and test cases whose label rests on their note's date.
 NOT_FOR_TRAINING = r"^#|▸|recent|2020|^current_smoker .* ago"
-# Stands on both sides of a passage while its note is put together.
+# Stands on both sides of a marked stretch while its note is put together.
 MARK = "\0"
 # Notes built around a noun such as "former smoker", for each note built around a passage.
 SHARE_OF_FRAMES = 0.07
@@ -44,11 +45,15 @@ class Note:
     date: str | None
     text: str
     label: str
-    # The bytes at which each passage about the patient starts and ends.
+    # The bytes at which each marked stretch starts and ends: a passage about the patient, or a quit's time.
     edges: list[int]
 
+    def marks(self, start: int, end: int) -> bool:
+        stretches = zip(self.edges[::2], self.edges[1::2])
+        return any(start < last and first < end for first, last in stretches)
 
-def read(path: Path) -> list[dict[str, str]]:
+
+def read(path: Path) -> list[dict[str, Any]]:
     return [json.loads(line) for line in path.read_bytes().splitlines()]
 
 
@@ -74,7 +79,14 @@ class Composer:
         files = [folder / "sentences.jsonl", *sorted(folder.glob("passages/*.jsonl"))]
         rows = [row for file in files for row in read(file)]
         self.passages = [Passage(row["text"], row["label"]) for row in rows]
-        self.passages += [*lexicon_examples(self.language), *test_cases(self.language)]
+        self.conventions = [
+            *lexicon_examples(self.language),
+            *test_cases(self.language),
+        ]
+        self.passages += self.conventions
+        self.quits = [
+            with_marks(row["text"], row["quit"]) for row in rows if "quit" in row
+        ]
         self.short: dict[str, list[str]] = defaultdict(list)
         for passage in self.passages:
             if len(passage.text) <= LONGEST_COMPANION:
@@ -92,6 +104,26 @@ class Composer:
         frames = int(len(self.passages) * SHARE_OF_FRAMES) if self.phrases else 0
         for passage in self.passages + [self.framed() for _ in range(frames)]:
             yield self.around(passage)
+
+    def convention_notes(self) -> Iterator[Note]:
+        """Each row that states a convention, alone and in a note, and as many nouns after a diagnosis."""
+        diagnoses = [it for it in self.neutral["condition"] if " " not in it]
+        for passage in self.conventions:
+            yield self.styled(marked(passage), passage.label)
+            yield self.around(passage)
+            if self.phrases:
+                noun = self.chance.choice(self.phrases["noun"])
+                text = f"{self.chance.choice(diagnoses)} {noun.text}."
+                lead = Passage(text[0].upper() + text[1:], noun.label)
+                yield self.styled(marked(lead), lead.label)
+                yield self.around(lead)
+
+    def quit_notes(self) -> Iterator[Note]:
+        """One note around each passage for which it is known which words date the quit."""
+        for text in self.quits:
+            yield self.styled(
+                self.paragraph(text) if self.happens(0.7) else text, "past_smoker"
+            )
 
     def happens(self, probability: float) -> bool:
         return self.chance.random() < probability
@@ -171,19 +203,28 @@ class Composer:
                 text = ended(aside) + self.chance.choice(SEPARATORS) + text
             else:
                 text = ended(aside) + "\n\n" + self.headed(text)
+        return self.styled(text, passage.label)
+
+    def styled(self, text: str, label: str) -> Note:
         styles: list[Callable[[str], str]] = [str, str.upper, str.lower, wrapped]
         pieces = self.chance.choices(styles, [86, 4, 4, 6])[0](text).split(MARK)
         return Note(
             language=self.language,
             date=NOTED if self.happens(0.6) else None,
             text="".join(pieces),
-            label=passage.label,
+            label=label,
             edges=list(accumulate(len(piece.encode()) for piece in pieces[:-1])),
         )
 
 
 def marked(passage: Passage) -> str:
     return passage.text if passage.label == "unknown" else MARK + passage.text + MARK
+
+
+def with_marks(text: str, stretches: list[str]) -> str:
+    for stretch in stretches:
+        text = text.replace(stretch, MARK + stretch + MARK)
+    return text
 
 
 def ended(text: str) -> str:

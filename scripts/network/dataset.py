@@ -4,7 +4,6 @@ import json
 import random
 import subprocess
 import tempfile
-from bisect import bisect
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -48,20 +47,30 @@ def spans(firsts: Tensor, sizes: Tensor) -> Tensor:
 
 
 class Dataset:
-    def __init__(self, notes: list[Note], describer: str, fewest_uses: float) -> None:
+    def __init__(
+        self,
+        notes: list[Note],
+        describer: list[str],
+        rounds: int,
+        kept: float | list[str],
+    ) -> None:
+        """`notes` hold each passage `rounds` times. `kept` is either the features' names, or in how
+        many passages a feature must occur. The caller sets `mention_labels`."""
         with tempfile.TemporaryDirectory() as folder:
             described = Path(folder, "inputs.safetensors")
             lines = "".join(json.dumps(vars(note)) + "\n" for note in notes)
-            subprocess.run(
-                [describer, "inputs", described], input=lines.encode(), check=True
-            )
+            subprocess.run([*describer, described], input=lines.encode(), check=True)
             columns = {name: it.long() for name, it in load_file(described).items()}
         names = bytes(columns["names"].tolist()).decode().split("\n")
         features, step_sizes = columns["features"], columns["step_sizes"]
-        is_common = features.bincount() >= fewest_uses
-        self.names = [name for name, common in zip(names, is_common.tolist()) if common]
-        is_kept = is_common[features]
-        self.features = (is_common.cumsum(0) - 1)[features[is_kept]]
+        if not isinstance(kept, list):
+            is_common = (features.bincount() >= kept * rounds).tolist()
+            kept = [name for name, common in zip(names, is_common) if common]
+        self.names, numbers = kept, {name: at for at, name in enumerate(kept)}
+        features = torch.tensor([numbers.get(name, -1) for name in names])[features]
+        is_kept = features >= 0
+        self.features = features[is_kept]
+        self.uses = self.features.bincount(minlength=len(kept)) / rounds
         self.step_sizes = (
             torch.arange(len(step_sizes))
             .repeat_interleave(step_sizes)[is_kept]
@@ -83,22 +92,28 @@ class Dataset:
         rules_are_right = (columns["note_rules"] == self.labels).repeat_interleave(
             self.note_mentions
         )
-        self.mention_labels = columns["mention_rules"].where(rules_are_right, NO_LABEL)
-        # A mention outside the passages about the patient is surely unknown.
-        places = iter(columns["mention_bytes"].tolist())
-        is_aside = torch.tensor(
+        self.by_rules = columns["mention_rules"].where(rules_are_right, NO_LABEL)
+        self.mention_labels = self.by_rules
+        places = zip(
+            columns["mention_starts"].tolist(), columns["mention_ends"].tolist()
+        )
+        self.is_marked = torch.tensor(
             [
-                bisect(note.edges, at) % 2 == 0
+                note.marks(start, end)
                 for note, count in zip(notes, self.note_mentions.tolist())
-                for at in islice(places, count)
+                for start, end in islice(places, count)
             ]
         )
-        self.mention_labels[is_aside] = LABELS.index("unknown")
+        print(
+            f"{len(notes)} notes, {len(self.step_sizes)} steps, {len(self.names)} features",
+            flush=True,
+        )
 
     def batches(self, size: int, chance: random.Random) -> list[list[int]]:
         by_length = defaultdict(list)
-        for note, steps in enumerate(self.note_steps.tolist()):
-            if steps > 0:
+        sizes = zip(self.note_steps.tolist(), self.note_mentions.tolist())
+        for note, (steps, mentions) in enumerate(sizes):
+            if mentions > 0:
                 by_length[steps].append(note)
         batches = []
         for notes in by_length.values():

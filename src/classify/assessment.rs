@@ -11,7 +11,7 @@ use crate::{
     lexicon::Lexicon,
     model::Support,
     rules::Statement,
-    text::{Concept::*, Terms},
+    text::{Concept::*, Term, Terms},
 };
 
 pub struct Assessment<'a> {
@@ -76,5 +76,17 @@ impl Assessment<'_> {
             }
         }
         own
+    }
+
+    /// The terms, with the hints and doubtful words that were taken for the patient's smoking as words for it.
+    pub fn terms_with_mentions_confirmed(&self) -> Vec<Term> {
+        let mut terms = self.reading.terms.to_vec();
+        let decided = self.sentences.iter().zip(&self.verdicts);
+        for (sentence, _) in decided.filter(|(_, verdict)| verdict.label().has_smoked()) {
+            for &at in &sentence.mentions {
+                terms[at].concepts = (terms[at].concepts | Smoking).without(Doubtful);
+            }
+        }
+        terms
     }
 }

@@ -2,15 +2,17 @@
 //! Model files hold these features by name, so a change here needs `scripts/train-models`.
 
 use super::{
-    paper_features,
+    paper_features, prior,
     reading::{Reading, Sentence},
 };
 use crate::{
     domain::{Label, Note},
     lexicon::Lexicon,
-    network::{Inputs, Mention, Probabilities, Surroundings},
-    text::{Concept::Relative, Terms},
+    network::{self, Inputs, Mention, Probabilities, Surroundings},
 };
+
+/// Terms read before and after a mention.
+const REACH: [usize; 2] = [10, 14];
 
 /// A probability is given as each of these that it exceeds, since the SVM's features are binary.
 const STEPS: [(f32, &str); 11] = [
@@ -26,9 +28,6 @@ const STEPS: [(f32, &str); 11] = [
     (0.97, ">0.97"),
     (0.99, ">0.99"),
 ];
-
-/// A plain statement is the patient's unless the network is clearly sure that its neighbours say otherwise.
-const ODDS_OF_PLAIN_BEING_UNKNOWN: f32 = 0.5;
 
 /// The network's inputs for the mentions of all `sentences`.
 pub fn network_inputs(
@@ -57,7 +56,8 @@ pub fn network_inputs(
         }
     }
     let (text, noted, terms) = (note.text.expose(), note.date, reading.terms);
-    Inputs::new(&Surroundings { lexicon, text, noted, terms, mentions: &mentions }, number)
+    let is_read = &network::terms_near(terms, mentions.iter().map(|it| it.at), REACH);
+    Inputs::new(&Surroundings { lexicon, text, noted, terms, is_read, mentions: &mentions }, number)
 }
 
 /// The distinct features of `sentence`. `whole`: the cascade's label for the note.
@@ -76,11 +76,7 @@ pub fn features(
         features.push(["decided by:", finding.reason.id()].concat());
     }
     features.extend(reading.findings(sentence).map(|it| ["found:", it.reason.id()].concat()));
-    let words = &reading.terms[sentence.terms.clone()];
-    let is_plain =
-        sentence.label != Label::Unknown && words.foreign_words() == 0 && !words.has(Relative);
-    let odds = if is_plain { ODDS_OF_PLAIN_BEING_UNKNOWN } else { 1.0 };
-    let network = network.with_odds(Label::Unknown, odds);
+    let network = prior::applied(*network, reading, sentence);
     for label in Label::ALL {
         let passed = STEPS.iter().take_while(|(step, _)| network.of(label) > *step);
         features.extend(passed.map(|(_, step)| ["network:", label.as_str(), step].concat()));

@@ -2,7 +2,7 @@
 
 use std::slice;
 
-use super::{Assessment, verdict, whole_note::WholeNote};
+use super::{Assessment, dating::Times, verdict, whole_note::WholeNote};
 use crate::{
     domain::{DocumentLabel, Evidence, Label, Note, SentenceLabel},
     lexicon::Lexicon,
@@ -50,6 +50,7 @@ pub struct Publisher<'a> {
     pub classifier: &'a str,
     pub calibration: Option<&'a Calibration>,
     pub quit_months: u32,
+    pub has_networks: bool,
 }
 
 impl Publisher<'_> {
@@ -89,15 +90,29 @@ impl Publisher<'_> {
 
     fn add_figures(&self, document: &mut DocumentLabel, note: &Note, assessment: &Assessment) {
         let (label, mut clock) = (assessment.label(), assessment.reading.clock);
-        let statements = assessment.patients_statements();
-        let (terms, whole) = (assessment.reading.terms, WholeNote::new(self.lexicon, note));
+        let (mut terms, mut statements) =
+            (assessment.reading.terms, assessment.patients_statements());
+        let confirmed;
+        if statements.iter().all(|it| it.veto.is_some()) {
+            confirmed = assessment.terms_with_mentions_confirmed();
+            terms = &confirmed;
+            statements = rules::find(self.lexicon, note.text.expose(), terms, false).statements;
+        }
+        let whole = WholeNote::new(self.lexicon, note);
         let gives_an_age =
             |it: &Term| matches!(it.value, Value::Ages(..) | Value::Time(When::AtAge(_)));
         if terms.any(gives_an_age) {
             clock.age = whole.patients_age().or(clock.age);
         }
-        let last_quit =
-            || rules::last_quit(&statements, terms, clock, |event| whole.date_of(event));
+        let last_quit = || {
+            let by_rules = rules::last_quit(&statements, clock, |event| whole.date_of(event));
+            let is_by_event = by_rules != rules::last_quit(&statements, clock, |_| None);
+            let Assessment { reading, sentences, .. } = assessment;
+            match self.has_networks && note.field.is_none() && !is_by_event {
+                true => Times::new(self.lexicon, note, reading, sentences, by_rules).of_quit(clock),
+                false => by_rules,
+            }
+        };
         let quit = (label == Label::PastSmoker).then(last_quit).flatten();
         // A quit that may lie on either side of the limit is not recent.
         let months = quit.and_then(|when| clock.months_since(when));

@@ -54,8 +54,8 @@ pub struct ExplainedFinding {
 
 impl Classifier {
     pub fn explain(&self, note: &Note) -> Explanation {
-        let ((terms, learnt), mut features) = (self.terms(note), Vec::new());
-        let assessment = &self.assess(note, &terms, &learnt, |it| features.push(it));
+        let (excerpt, mut features) = (self.excerpt(note), Vec::new());
+        let assessment = &self.assess(note, &excerpt, |it| features.push(it));
         let document = self.publisher(note).publish(note, assessment).document;
         let explain = |(at, (sentence, features))| {
             let found = |it: &Finding| ExplainedFinding {

@@ -116,8 +116,8 @@ impl Classifier {
             return Err(LoadError::ExampleUnused { rule: rule.origin() });
         }
         let note = Note::of_text(&rule.example);
-        let (terms, learnt) = self.terms(&note);
-        let assessment = self.assess(&note, &terms, &learnt, drop);
+        let excerpt = self.excerpt(&note);
+        let assessment = self.assess(&note, &excerpt, drop);
         let found = assessment.label();
         match rule.label.is_none_or(|label| [found, assessment.reading.label()].contains(&label)) {
             true => Ok(()),

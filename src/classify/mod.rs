@@ -1,12 +1,15 @@
 //! From a note to its labels. The cascade and the network each read it, and an SVM decides between them.
 
 mod assessment;
+mod dating;
 mod decision;
 mod document;
+mod excerpt;
 mod explanation;
 mod field;
 mod load;
 mod paper_features;
+mod prior;
 mod reading;
 mod site;
 mod training_views;
@@ -18,6 +21,7 @@ use std::sync::Arc;
 use assessment::Assessment;
 pub use document::Labelled;
 use document::Publisher;
+use excerpt::Excerpt;
 pub use explanation::{ExplainedFinding, ExplainedSentence, Explanation};
 pub use load::{LoadError, Settings};
 use reading::{Cascade, Reading, Sentence};
@@ -31,7 +35,6 @@ use crate::{
     model::{Linear, Model, ngrams},
     network::{Network, Probabilities},
     rules::{Basis, Claim},
-    text::Term,
 };
 
 pub struct Classifier {
@@ -60,37 +63,48 @@ impl Classifier {
     }
 
     pub fn label(&self, note: &Note) -> Labelled {
-        let (terms, learnt) = self.terms(note);
+        let excerpt = self.excerpt(note);
         let publisher = self.publisher(note);
         // Most notes have no keyword, and end here.
-        if terms.is_empty() {
+        if excerpt.terms.is_empty() {
             let confidence = publisher.confidence(verdict::support(&[], Label::Unknown));
             return Labelled::unknown(note, &self.id, confidence);
         }
-        publisher.publish(note, &self.assess(note, &terms, &learnt, drop))
+        publisher.publish(note, &self.assess(note, &excerpt, drop))
     }
 
     /// The label that the lexicon alone gives, with no model: the rule-only baseline.
     pub fn label_by_rules(&self, note: &Note) -> Label {
-        let (terms, _) = self.terms(note);
-        let reading = Cascade::rules_only(&self.lexicon).read(note, &terms);
-        let sentences = reading.sentences(&[]);
+        let excerpt = self.excerpt_with_hints(note, Vec::new());
+        let reading = Cascade::rules_only(&self.lexicon).read(note, &excerpt);
+        let sentences = reading.sentences();
         let verdicts = sentences.iter().map(|it| Verdict::of_cascade(it.label)).collect();
         let assessment = Assessment { reading, sentences, verdicts };
-        match self.publisher(note).publish(note, &assessment).document.label {
+        let publisher = Publisher { has_networks: false, ..self.publisher(note) };
+        match publisher.publish(note, &assessment).document.label {
             // Fields have no such class: a history with no end is taken as current.
             Label::Smoker if note.field.is_some() => Label::CurrentSmoker,
             label => label,
         }
     }
 
-    /// The terms to read, and the offsets of the keywords that a site's model adds.
-    fn terms(&self, note: &Note) -> (Vec<Term>, Vec<usize>) {
+    fn excerpt(&self, note: &Note) -> Excerpt {
+        let hints = self.network.map(|_| self.lexicon.hints(note.text.expose()));
+        self.excerpt_with_hints(note, hints.unwrap_or_default())
+    }
+
+    /// The hints are read only in a note of which the rules can tell nothing.
+    fn excerpt_with_hints(&self, note: &Note, hints: Vec<usize>) -> Excerpt {
         if note.deleted {
-            return Default::default();
+            return Excerpt::default();
         }
         let learnt = self.learnt_keywords.find(note.text.expose());
-        (reading::terms(&self.lexicon, note, &learnt), learnt)
+        let excerpt = Excerpt::new(&self.lexicon, note, learnt, Vec::new());
+        let is_told = || self.cascade().read(note, &excerpt).label() != Label::Unknown;
+        if hints.is_empty() || note.field.is_some() || is_told() {
+            return excerpt;
+        }
+        Excerpt::new(&self.lexicon, note, excerpt.learnt, hints)
     }
 
     fn publisher(&self, note: &Note) -> Publisher<'_> {
@@ -99,6 +113,7 @@ impl Classifier {
             classifier: &self.id,
             calibration: self.model.calibration(note).filter(|_| !note.deleted),
             quit_months: self.quit_months,
+            has_networks: self.network.is_some(),
         }
     }
 
@@ -111,15 +126,14 @@ impl Classifier {
     fn assess<'a>(
         &self,
         note: &Note,
-        terms: &'a [Term],
-        learnt: &[usize],
+        excerpt: &'a Excerpt,
         show: impl FnMut(Vec<String>),
     ) -> Assessment<'a> {
         let field_model =
-            self.model.field.as_ref().filter(|_| note.field.is_some() && !terms.is_empty());
+            self.model.field.as_ref().filter(|_| note.field.is_some() && !excerpt.terms.is_empty());
         let mut assessment = match field_model {
-            Some(model) => self.assess_field(model, note, terms, show),
-            None => self.assess_sentences(note, terms, learnt, show),
+            Some(model) => self.assess_field(model, note, excerpt, show),
+            None => self.assess_sentences(note, excerpt, show),
         };
         if let Some(added) = self.model.added(note) {
             let Assessment { reading, sentences, verdicts } = &mut assessment;
@@ -136,35 +150,30 @@ impl Classifier {
         &self,
         model: &Linear,
         note: &Note,
-        terms: &'a [Term],
+        excerpt: &'a Excerpt,
         mut show: impl FnMut(Vec<String>),
     ) -> Assessment<'a> {
-        let reading = Cascade::rules_only(&self.lexicon).read(note, terms);
+        let reading = Cascade::rules_only(&self.lexicon).read(note, excerpt);
         let features = ngrams(&field::words_of(&self.lexicon, note, &reading));
         let scores = model.scores(&features);
         show(features);
-        let sentences = vec![reading.sentence(0..terms.len())];
+        let sentences = vec![reading.sentence(0..excerpt.terms.len())];
         Assessment { reading, sentences, verdicts: vec![Verdict::new(Scorer::Field, scores)] }
     }
 
     fn assess_sentences<'a>(
         &self,
         note: &Note,
-        terms: &'a [Term],
-        learnt: &[usize],
+        excerpt: &'a Excerpt,
         mut show: impl FnMut(Vec<String>),
     ) -> Assessment<'a> {
-        let reading = self.cascade().read(note, terms);
-        let sentences = reading.sentences(learnt);
+        let reading = self.cascade().read(note, excerpt);
+        let sentences = reading.sentences();
         let mention_scores = self.network.map_or(Vec::new(), |network| {
             let number = |name: &str| network.feature(name);
-            network.scores(&decision::network_inputs(
-                &self.lexicon,
-                note,
-                &reading,
-                &sentences,
-                number,
-            ))
+            let inputs =
+                decision::network_inputs(&self.lexicon, note, &reading, &sentences, number);
+            network.probabilities(&inputs).into_iter().map(Probabilities).collect()
         });
         let (mut mention_scores, whole) = (mention_scores.iter(), reading.label());
         let model = self.model.decision.as_ref().filter(|_| self.network.is_some());

@@ -124,7 +124,7 @@ fn bears_on_smoking(terms: &[&Term], at: usize) -> bool {
         let mut foreign = 0;
         let mut on_topic = onward.take(reach + 1).take_while(|term| {
             // A "with" or "who" leads on to other matters.
-            let is_with = term.is(Companion) && !term.is(For | Since | Tense | To | From);
+            let is_with = term.leads_elsewhere() && !term.is(Since | Tense);
             foreign += usize::from(term.is_foreign() || is_with) + 2 * usize::from(term.is(Who));
             foreign <= most_foreign
         });

@@ -2,47 +2,17 @@
 
 use std::{collections::BTreeSet, ops::Range};
 
-use super::paper_features::{open_features, unlisted_word};
+use super::{
+    excerpt::Excerpt,
+    paper_features::{open_features, unlisted_word},
+};
 use crate::{
     domain::{Field, Label, Note, OtherProduct, document_rule},
     lexicon::Lexicon,
     model::Linear,
-    rules::{self, Basis, Clock, Finding, NOT_SMOKING, Reason, Statement},
+    rules::{self, Basis, Clock, Finding, Reason, Statement},
     text::{self, Concept::*, Term, Terms},
 };
-
-/// The terms of the passages around the note's keywords, or of all of a form field.
-/// `learnt`: the byte offsets of the further keywords that a site's model knows.
-pub fn terms(lexicon: &Lexicon, note: &Note, learnt: &[usize]) -> Vec<Term> {
-    let text = note.text.expose();
-    let read = |passage: Range<usize>| {
-        let mut terms = text::refine(text, lexicon.terms(text, passage.clone()));
-        terms.push(Term::mark(Gap, passage.end..passage.end));
-        terms
-    };
-    let Some(field) = note.field else {
-        let mut keywords = lexicon.keywords(text);
-        keywords.extend(learnt);
-        keywords.sort_unstable();
-        let mut passages = text::passages(text, &keywords).into_iter().map(read);
-        let mut terms = passages.next().unwrap_or_default();
-        terms.extend(passages.flatten());
-        return terms;
-    };
-    let mut terms = read(0..text.len());
-    if let Some(slash) = tobacco_half(&terms).filter(|_| field == Field::TobaccoAlcohol) {
-        terms[slash].concepts = Gap.into();
-    }
-    terms
-}
-
-/// In a box for both habits, what stands before a slash answers for tobacco: "no/moderate".
-fn tobacco_half(terms: &[Term]) -> Option<usize> {
-    const LONGEST_HALF: usize = 4;
-    let slash =
-        terms.head(LONGEST_HALF + 1).iter().position(|term| term.is(And) && term.is(Per))?;
-    (slash > 0 && !terms.has(Smoking) && !terms[..slash].has(NOT_SMOKING)).then_some(slash)
-}
 
 #[derive(Clone, Copy)]
 pub struct Cascade<'a> {
@@ -58,8 +28,8 @@ impl<'a> Cascade<'a> {
         Self { lexicon, tense: None, tense_is_sites: false }
     }
 
-    pub fn read<'t>(self, note: &Note, terms: &'t [Term]) -> Reading<'t> {
-        let text = note.text.expose();
+    pub fn read<'t>(self, note: &Note, excerpt: &'t Excerpt) -> Reading<'t> {
+        let (text, Excerpt { terms, learnt, hints }) = (note.text.expose(), excerpt);
         let on_topic = match note.field {
             Some(Field::TobaccoAlcohol) => terms[..terms.len() - 1].has(Gap),
             field => field.is_some(),
@@ -83,12 +53,14 @@ impl<'a> Cascade<'a> {
         }
         let clock = Clock::new(note.date, terms);
         let labels = rules::weigh(&statements, &tenses, clock);
-        Reading { terms, statements, labels, dismissed, other_products, clock }
+        Reading { terms, learnt, hints, statements, labels, dismissed, other_products, clock }
     }
 }
 
 pub struct Reading<'a> {
     pub terms: &'a [Term],
+    learnt: &'a [usize],
+    hints: &'a [usize],
     pub statements: Vec<Statement<'a>>,
     /// One for each statement. Any quit is past.
     pub labels: Vec<(Label, Basis)>,
@@ -103,7 +75,7 @@ pub struct Sentence {
     pub terms: Range<usize>,
     pub statements: Range<usize>,
     pub dismissed: Range<usize>,
-    /// The positions of its words for smoking, and of the cues that carry on about it.
+    /// The positions of its words for smoking, of its hints, and of the cues that carry on about it.
     pub mentions: Vec<usize>,
     /// The cascade's label, and what decided it.
     pub label: Label,
@@ -115,13 +87,12 @@ impl Reading<'_> {
         document_rule(self.labels.iter().map(|(label, _)| *label))
     }
 
-    /// `learnt`: as for [`terms`].
-    pub fn sentences(&self, learnt: &[usize]) -> Vec<Sentence> {
+    pub fn sentences(&self) -> Vec<Sentence> {
         let has_keyword = |sentence: &Sentence| {
-            let span = self.span(sentence);
-            let next_learnt = learnt.get(learnt.partition_point(|&at| at < span.start));
+            let is_marked = |offsets| !within(offsets, self.span(sentence)).is_empty();
             !(sentence.statements.is_empty() && sentence.dismissed.is_empty())
-                || next_learnt.is_some_and(|at| span.contains(at))
+                || is_marked(self.learnt)
+                || is_marked(self.hints)
         };
         text::sentences(self.terms).map(|terms| self.sentence(terms)).filter(has_keyword).collect()
     }
@@ -138,8 +109,10 @@ impl Reading<'_> {
             let cue = it.clause.terms.iter().position(|term| term.start == it.finding.cue.start);
             it.before.len() + cue.unwrap_or(0)
         });
+        let is_mention =
+            |term: &Term| term.is(Smoking) || !within(self.hints, term.span()).is_empty();
         let mut mentions: Vec<usize> =
-            terms.clone().filter(|&at| self.terms[at].is(Smoking)).chain(cues).collect();
+            terms.clone().filter(|&at| is_mention(&self.terms[at])).chain(cues).collect();
         mentions.sort_unstable();
         mentions.dedup();
         // Of equal labels, that of the statement which decided for itself tells most.
@@ -196,4 +169,10 @@ impl Reading<'_> {
             None => self.dismissed[sentence.dismissed.clone()].first(),
         }
     }
+}
+
+/// Those of the sorted `offsets` that lie in `span`.
+fn within(offsets: &[usize], span: Range<usize>) -> &[usize] {
+    let onward = &offsets[offsets.partition_point(|&at| at < span.start)..];
+    &onward[..onward.partition_point(|&at| at < span.end)]
 }

@@ -3,8 +3,7 @@
 use std::ops::Range;
 
 use super::{
-    Classifier, decision, field, paper_features,
-    reading::{self, Cascade},
+    Classifier, dating::Times, decision, excerpt::Excerpt, field, paper_features, reading::Cascade,
     site,
 };
 use crate::{
@@ -12,6 +11,7 @@ use crate::{
     lexicon::Lexicon,
     model::{Scores, Support},
     network::{Inputs, Probabilities},
+    rules,
 };
 
 /// A sentence that gets a label.
@@ -27,10 +27,11 @@ pub struct Candidate {
     pub site_features: Vec<String>,
 }
 
-/// A term that the network scores.
+/// A term that a network scores.
 pub struct ScoredTerm {
-    pub byte: usize,
-    /// The cascade's label for its sentence.
+    /// In bytes.
+    pub span: Range<usize>,
+    /// The cascade's label for its sentence, or for a time that of the note.
     pub by_rules: Label,
 }
 
@@ -42,9 +43,9 @@ impl Classifier {
 
     /// The note's sentences, and whether a quit in it would count as current.
     pub fn candidates(&self, note: &Note) -> (Vec<Candidate>, bool) {
-        let (terms, learnt) = self.terms(note);
+        let excerpt = self.excerpt(note);
         let mut features = Vec::new();
-        let assessment = self.assess(note, &terms, &learnt, |it| features.push(it));
+        let assessment = self.assess(note, &excerpt, |it| features.push(it));
         let recently_quit = self.publisher(note).publish(note, &assessment).document.recently_quit;
         let decided = assessment.sentences.iter().zip(&assessment.verdicts).zip(features);
         let candidates =
@@ -65,8 +66,8 @@ impl Classifier {
 
     /// The note's label, and what speaks for it if any sentence was read.
     pub fn label_with_support(&self, note: &Note) -> (Label, Option<Support>) {
-        let (terms, learnt) = self.terms(note);
-        let assessment = self.assess(note, &terms, &learnt, drop);
+        let excerpt = self.excerpt(note);
+        let assessment = self.assess(note, &excerpt, drop);
         let label = self.publisher(note).publish(note, &assessment).document.label;
         (label, (!assessment.sentences.is_empty()).then(|| assessment.support()))
     }
@@ -77,32 +78,47 @@ impl Classifier {
         note: &Note,
         number: impl FnMut(&str) -> Option<u32>,
     ) -> (Inputs, Vec<ScoredTerm>) {
-        let terms = reading::terms(&self.lexicon, note, &[]);
-        let reading = self.cascade().read(note, &terms);
-        let sentences = reading.sentences(&[]);
+        let excerpt = self.excerpt_with_hints(note, self.lexicon.hints(note.text.expose()));
+        let reading = self.cascade().read(note, &excerpt);
+        let sentences = reading.sentences();
         let mentions = sentences.iter().flat_map(|sentence| {
             sentence
                 .mentions
                 .iter()
-                .map(|&at| ScoredTerm { byte: terms[at].start, by_rules: sentence.label })
+                .map(|&at| ScoredTerm { span: reading.terms[at].span(), by_rules: sentence.label })
         });
         (
             decision::network_inputs(&self.lexicon, note, &reading, &sentences, number),
             mentions.collect(),
         )
     }
+
+    /// The same for the network that finds the time of the quit.
+    pub fn quit_time_inputs(
+        &self,
+        note: &Note,
+        number: impl FnMut(&str) -> Option<u32>,
+    ) -> (Inputs, Vec<ScoredTerm>) {
+        let excerpt = self.excerpt_with_hints(note, self.lexicon.hints(note.text.expose()));
+        let reading = self.cascade().read(note, &excerpt);
+        let by_rules = rules::last_quit(&reading.statements, reading.clock, |_| None);
+        let times = Times::new(&self.lexicon, note, &reading, &reading.sentences(), by_rules);
+        let scored =
+            times.candidates().map(|it| ScoredTerm { span: it.span(), by_rules: reading.label() });
+        (times.network_inputs(number), scored.collect())
+    }
 }
 
 /// The words of a form field as the field model sees them, before they become n-grams.
 pub fn field_words(lexicon: &Lexicon, note: &Note) -> Vec<String> {
-    let terms = reading::terms(lexicon, note, &[]);
-    field::words_of(lexicon, note, &Cascade::rules_only(lexicon).read(note, &terms))
+    let excerpt = Excerpt::plain(lexicon, note);
+    field::words_of(lexicon, note, &Cascade::rules_only(lexicon).read(note, &excerpt))
 }
 
 /// The tense model's distinct features for a training row; none if no keyword in it may be the patient's smoking.
 pub fn sentence_features(lexicon: &Lexicon, note: &Note) -> Option<Vec<String>> {
-    let terms = reading::terms(lexicon, note, &[]);
-    let reading = Cascade::rules_only(lexicon).read(note, &terms);
+    let excerpt = Excerpt::plain(lexicon, note);
+    let reading = Cascade::rules_only(lexicon).read(note, &excerpt);
     let own = reading.statements.iter().filter(|it| it.is_own_smoking() || it.is_unread());
     let features =
         paper_features::features(lexicon, note.text.expose(), own.flat_map(|it| it.clause.terms));

@@ -104,6 +104,8 @@ struct File {
     #[serde(default)]
     stems: Vec<String>,
     #[serde(default)]
+    hints: Vec<String>,
+    #[serde(default)]
     misspelt: Vec<String>,
     #[serde(default)]
     events: Vec<String>,
@@ -120,6 +122,7 @@ pub struct Source {
     pub quit_months: u32,
     pub negation_reach: Reach,
     pub stems: Vec<String>,
+    pub hints: Vec<String>,
     pub misspelt: Vec<String>,
     pub events: Vec<String>,
     pub plain_letters: BTreeMap<char, char>,
@@ -216,6 +219,7 @@ impl Source {
         reach.forward = file.negation_reach.unwrap_or(reach.forward);
         reach.backward = file.answer_reach.unwrap_or(reach.backward);
         self.stems.extend(file.stems);
+        self.hints.extend(file.hints);
         self.misspelt.extend(file.misspelt);
         self.events.extend(file.events);
         self.plain_letters.extend(file.plain_letters);

@@ -3,9 +3,11 @@
 mod error;
 mod files;
 mod gate;
+mod hints;
 mod pattern;
 mod phrases;
 mod reachable;
+mod scan;
 mod tagger;
 mod vocabulary;
 
@@ -14,6 +16,7 @@ use std::path::Path;
 pub use error::{LexiconError, RuleFault};
 pub use files::Rule;
 use gate::Gate;
+use hints::Hints;
 use phrases::{KEYWORDS, Phrases};
 use vocabulary::{Vocabulary, Word};
 
@@ -48,6 +51,7 @@ pub struct Lexicon {
     vocabulary: Vocabulary,
     phrases: Phrases,
     gate: Gate,
+    hints: Hints,
     fingerprint: String,
 }
 
@@ -72,6 +76,7 @@ impl Lexicon {
             vocabulary,
             phrases,
             gate,
+            hints: Hints::new(&source.hints),
             fingerprint: source.fingerprint,
         };
         let mut sites = lexicon.rules.iter().filter(|rule| rule.from_site);

@@ -84,6 +84,9 @@ impl Lexicon {
         let mut tokens: Vec<(Token, Option<Word>)> = Vec::with_capacity(all.len());
         for token in all {
             let word = match token.kind {
+                Kind::Symbol if text[token.start..].starts_with(text::LEADER) => {
+                    self.vocabulary.find(":")
+                }
                 Kind::Word | Kind::Symbol => self.vocabulary.find(&text[token.start..token.end]),
                 Kind::Minus => self.vocabulary.find(MINUS),
                 Kind::Numeral => Some(NUMERAL),

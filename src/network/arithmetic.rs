@@ -5,13 +5,7 @@ use std::ops::Range;
 
 use pulp::Simd;
 
-use super::weights::{Dense, Lstm};
-
-/// Vectors of sums, and rows, that stay in 16 registers together. Twice the rows fit in 32.
-const COLUMNS: usize = 4;
-const ROWS: usize = 3;
-/// Every layer's output is a multiple of this: `COLUMNS` of the widest vectors.
-pub const BLOCK: usize = COLUMNS * 16;
+use super::weights::{Dense, Lstm, PANEL};
 
 #[inline(always)]
 pub fn add<S: Simd>(simd: S, values: &[f32], sums: &mut [f32]) {
@@ -27,41 +21,50 @@ pub fn project<S: Simd>(simd: S, layer: &Dense, inputs: &[f32]) -> Vec<f32> {
     let mut outputs = layer.bias.repeat(inputs.len() / from);
     let (mut inputs, mut sums) = (inputs, &mut outputs[..]);
     while !inputs.is_empty() {
-        let rows = match inputs.len() / from {
-            left if left >= 2 * ROWS && S::REGISTER_COUNT >= 32 => 2 * ROWS,
-            ROWS.. => ROWS,
-            _ => 1,
-        };
+        let rows = [4, 2].into_iter().find(|rows| rows * from <= inputs.len()).unwrap_or(1);
         let block = inputs.split_off(..rows * from).expect("so many rows are left");
-        let block_sums = sums.split_off_mut(..rows * to).expect("there are sums for each row");
-        match rows {
-            1 => add_products::<S, 1>(simd, &layer.weights, block, block_sums),
-            ROWS => add_products::<S, ROWS>(simd, &layer.weights, block, block_sums),
-            _ => add_products::<S, { 2 * ROWS }>(simd, &layer.weights, block, block_sums),
+        let sums = sums.split_off_mut(..rows * to).expect("there are sums for each row");
+        // Each shape keeps its sums and weights in the registers.
+        match (rows, S::REGISTER_COUNT >= 32) {
+            (4, true) => add_products::<S, 4, 4>(simd, &layer.weights, block, sums),
+            (4, false) => add_products::<S, 4, 2>(simd, &layer.weights, block, sums),
+            (2, _) => add_products::<S, 2, 4>(simd, &layer.weights, block, sums),
+            _ => add_products_of_row(simd, &layer.weights, block, sums),
         }
     }
     outputs
 }
 
-/// `sums += inputs × weights`, for `N` rows.
+/// The more sums are under way at once, the less each waits for its last addition.
 #[inline(always)]
-fn add_products<S: Simd, const N: usize>(
+fn add_products_of_row<S: Simd>(simd: S, weights: &[f32], row: &[f32], sums: &mut [f32]) {
+    match PANEL / S::F32_LANES {
+        8.. => add_products::<S, 1, 8>(simd, weights, row, sums),
+        _ => add_products::<S, 1, 4>(simd, weights, row, sums),
+    }
+}
+
+/// `sums += inputs × weights` for `ROWS` rows, `COLUMNS` vectors at a time. The weights are in panels.
+#[inline(always)]
+fn add_products<S: Simd, const ROWS: usize, const COLUMNS: usize>(
     simd: S,
     weights: &[f32],
     inputs: &[f32],
     sums: &mut [f32],
 ) {
     let (weights, sums) = (S::as_simd_f32s(weights).0, S::as_mut_simd_f32s(sums).0);
-    let (depth, width) = (inputs.len() / N, sums.len() / N);
-    let inputs: [&[f32]; N] = std::array::from_fn(|row| &inputs[row * depth..][..depth]);
+    let (depth, width, panel_width) =
+        (inputs.len() / ROWS, sums.len() / ROWS, PANEL / S::F32_LANES);
+    let inputs: [&[f32]; ROWS] = std::array::from_fn(|row| &inputs[row * depth..][..depth]);
     for column in (0..width).step_by(COLUMNS) {
-        let mut block = [[simd.splat_f32s(0.0); COLUMNS]; N];
+        let panel = &weights[column / panel_width * panel_width * depth..];
+        let mut block = [[simd.splat_f32s(0.0); COLUMNS]; ROWS];
         for (row, block) in block.iter_mut().enumerate() {
             block.copy_from_slice(&sums[row * width + column..][..COLUMNS]);
         }
-        for (at, weights) in (0..depth).zip(weights.chunks_exact(width)) {
-            let weights = &weights[column..column + COLUMNS];
-            for row in 0..N {
+        for (at, weights) in (0..depth).zip(panel.chunks_exact(panel_width)) {
+            let weights = &weights[column % panel_width..][..COLUMNS];
+            for row in 0..ROWS {
                 let input = simd.splat_f32s(inputs[row][at]);
                 for (sum, weight) in block[row].iter_mut().zip(weights) {
                     *sum = simd.mul_add_f32s(input, *weight, *sum);
@@ -92,7 +95,7 @@ pub fn both_ways<S: Simd>(
         for count in 0..read.len() {
             let at = if direction == 0 { count } else { read.len() - 1 - count };
             let gates = &mut gates[at * 4 * width..][..4 * width];
-            add_products::<S, 1>(simd, &lstm.recurrent, &state, gates);
+            add_products_of_row(simd, &lstm.recurrent, &state, gates);
             advance(simd, gates, &mut memory, &mut state);
             states[(2 * (read.start + at) + direction) * width..][..width].copy_from_slice(&state);
         }

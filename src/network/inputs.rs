@@ -8,10 +8,7 @@ use crate::{
     text::{self, Concept::*, DAYS_PER_YEAR, Kind, Term, Terms, Value, When},
 };
 
-/// Terms always read before and after a mention.
-const BEFORE: usize = 10;
-const AFTER: usize = 14;
-/// The rest of the mention's sentence is read too, this far each way.
+/// The rest of a mention's sentence is always read, this far each way.
 const SENTENCE_REACH: usize = 48;
 const MOST_WORDS_OF_A_TERM: usize = 8;
 /// A numeral this long may be a code, such as 87.891.
@@ -32,6 +29,8 @@ pub struct Surroundings<'a> {
     pub text: &'a str,
     pub noted: Option<NaiveDate>,
     pub terms: &'a [Term],
+    /// One for each term.
+    pub is_read: &'a [bool],
     /// In text order.
     pub mentions: &'a [Mention],
 }
@@ -49,7 +48,7 @@ impl Inputs {
         let mut steps = Steps { inputs: Self::default(), name: String::new(), number };
         let newest = around.newest_date();
         let mut mentions = around.mentions.iter().peekable();
-        let is_read = around.terms_to_read();
+        let is_read = around.is_read;
         for at in (0..around.terms.len()).filter(|&at| is_read[at]) {
             if at > 0 && !is_read[at - 1] {
                 steps.add("layout:", "skipped");
@@ -76,20 +75,25 @@ impl Inputs {
     }
 }
 
-impl Surroundings<'_> {
-    fn terms_to_read(&self) -> Vec<bool> {
-        let ends_sentence = |term: &Term| term.is(FullStop | LineBreak | Gap);
-        let mut is_read = vec![false; self.terms.len()];
-        for &Mention { at, .. } in self.mentions {
-            let before = self.terms[..at].tail(SENTENCE_REACH).iter().rev();
-            let before = before.take_while(|term| !ends_sentence(term)).count().max(BEFORE);
-            let after = self.terms[at..].head(SENTENCE_REACH).iter();
-            let after = after.take_while(|term| !ends_sentence(term)).count().max(AFTER);
-            is_read[at.saturating_sub(before)..self.terms.len().min(at + after + 1)].fill(true);
-        }
-        is_read
+/// Whether each term is in the sentence of one of `mentions`, or so many terms before or after it.
+pub fn terms_near(
+    terms: &[Term],
+    mentions: impl Iterator<Item = usize>,
+    [least_before, least_after]: [usize; 2],
+) -> Vec<bool> {
+    let ends_sentence = |term: &Term| term.is(FullStop | LineBreak | Gap);
+    let mut is_near = vec![false; terms.len()];
+    for at in mentions {
+        let before = terms[..at].tail(SENTENCE_REACH).iter().rev();
+        let before = before.take_while(|term| !ends_sentence(term)).count().max(least_before);
+        let after = terms[at..].head(SENTENCE_REACH).iter();
+        let after = after.take_while(|term| !ends_sentence(term)).count().max(least_after);
+        is_near[at.saturating_sub(before)..terms.len().min(at + after + 1)].fill(true);
     }
+    is_near
+}
 
+impl Surroundings<'_> {
     /// Of several dated entries the newest holds, and the network cannot compare dates.
     fn newest_date(&self) -> Option<usize> {
         let dated = self
@@ -150,7 +154,7 @@ impl<F: FnMut(&str) -> Option<u32>> Steps<F> {
         around.value(term).into_iter().for_each(|value| self.add("value:", value));
         let last_end = around.terms[..at].last().map_or(term.start, |last| last.end);
         match text.get(last_end..term.start).unwrap_or_default() {
-            "" | " " => {}
+            "" | " " | "\u{a0}" => {}
             gap if gap.contains('\n') => self.add("layout:", "wrapped"),
             gap if gap.trim().is_empty() => self.add("layout:", "wide gap"),
             _ => self.add("layout:", "noise"),

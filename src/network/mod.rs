@@ -1,4 +1,4 @@
-//! The sequence model: two bidirectional LSTM layers that score each mention in its surroundings.
+//! The sequence models: two bidirectional LSTM layers that score chosen terms in their surroundings.
 
 mod arithmetic;
 mod inputs;
@@ -6,7 +6,7 @@ mod weights;
 
 use std::sync::LazyLock;
 
-pub use inputs::{Inputs, Mention, Surroundings};
+pub use inputs::{Inputs, Mention, Surroundings, terms_near};
 use pulp::{Arch, Simd, WithSimd};
 pub use weights::{DamagedNetwork, Network};
 
@@ -15,8 +15,15 @@ use crate::domain::Label;
 /// Longer input is read in pieces, which bounds memory.
 const LONGEST_RUN: usize = 1024;
 
+/// Gives a mention of smoking the probability of each label.
 pub static SHIPPED: LazyLock<Network> = LazyLock::new(|| {
     Network::from_bytes(include_bytes!("../../models/network.safetensors"))
+        .expect("a test loads the shipped network")
+});
+
+/// Gives a time the probabilities that it is not, and that it is, the time of the patient's quit.
+pub static QUIT_TIME: LazyLock<Network> = LazyLock::new(|| {
+    Network::from_bytes(include_bytes!("../../models/quit-time.safetensors"))
         .expect("a test loads the shipped network")
 });
 
@@ -52,18 +59,18 @@ impl Probabilities {
 impl Network {
     /// One for each of `inputs.mentions`. Each sum is taken in one order, whatever the width of the
     /// processor's vectors, so every machine gives the same scores.
-    pub fn scores(&self, inputs: &Inputs) -> Vec<Probabilities> {
+    pub fn probabilities<const N: usize>(&self, inputs: &Inputs) -> Vec<[f32; N]> {
         Arch::new().dispatch(Pass { network: self, inputs })
     }
 }
 
-struct Pass<'a> {
+struct Pass<'a, const N: usize> {
     network: &'a Network,
     inputs: &'a Inputs,
 }
 
-impl WithSimd for Pass<'_> {
-    type Output = Vec<Probabilities>;
+impl<const N: usize> WithSimd for Pass<'_, N> {
+    type Output = Vec<[f32; N]>;
 
     #[inline(always)]
     fn with_simd<S: Simd>(self, simd: S) -> Self::Output {
@@ -95,15 +102,15 @@ impl WithSimd for Pass<'_> {
     }
 }
 
-fn softmax(output: &weights::Dense, hidden: &[f32]) -> Probabilities {
-    let mut logits: [f32; Label::ALL.len()] = std::array::from_fn(|at| output.bias[at]);
+fn softmax<const N: usize>(output: &weights::Dense, hidden: &[f32]) -> [f32; N] {
+    let mut logits: [f32; N] = output.bias[..].try_into().expect("the network has N outputs");
     for (value, weights) in hidden.iter().zip(output.weights.chunks_exact(logits.len())) {
         logits.iter_mut().zip(weights).for_each(|(logit, weight)| *logit += value * weight);
     }
     let highest = logits.into_iter().fold(f32::MIN, f32::max);
     let odds = logits.map(|logit| (logit - highest).exp());
     let total: f32 = odds.iter().sum();
-    Probabilities(odds.map(|odds| odds / total))
+    odds.map(|odds| odds / total)
 }
 
 #[cfg(test)]
@@ -117,39 +124,48 @@ mod tests {
     struct Sample {
         steps: Vec<Vec<String>>,
         mentions: Vec<usize>,
-        scores: Vec<[f32; 5]>,
+        scores: Vec<Vec<f32>>,
     }
 
-    fn samples() -> impl Iterator<Item = (Inputs, Vec<[f32; 5]>)> {
-        include_str!("../../tests/fixtures/network-scores.jsonl").lines().map(|line| {
+    const LABEL_SAMPLES: &str = include_str!("../../tests/fixtures/network-scores.jsonl");
+    const QUIT_TIME_SAMPLES: &str = include_str!("../../tests/fixtures/quit-time-scores.jsonl");
+
+    fn samples(network: &Network, lines: &str) -> Vec<(Inputs, Vec<Vec<f32>>)> {
+        let read = |line| {
             let sample: Sample = serde_json::from_str(line).unwrap();
             let mut inputs = Inputs { mentions: sample.mentions, ..Inputs::default() };
             for step in sample.steps {
-                inputs.features.extend(step.iter().map(|name| SHIPPED.feature(name).unwrap()));
+                inputs.features.extend(step.iter().map(|name| network.feature(name).unwrap()));
                 inputs.step_ends.push(inputs.features.len());
             }
             (inputs, sample.scores)
-        })
+        };
+        lines.lines().map(read).collect()
     }
 
-    #[test]
-    fn rust_and_the_trainer_give_the_same_scores() {
-        assert!(samples().count() >= 40);
-        for (inputs, expected) in samples() {
-            let found = SHIPPED.scores(&inputs);
+    fn assert_agrees_with_trainer<const N: usize>(network: &Network, lines: &str) {
+        assert!(lines.lines().count() >= 40);
+        for (inputs, expected) in samples(network, lines) {
+            let found = network.probabilities::<N>(&inputs);
             assert_eq!(found.len(), expected.len());
             for (found, expected) in found.iter().zip(expected) {
-                let is_close = found.0.iter().zip(expected).all(|(a, b)| (a - b).abs() < 0.002);
+                let is_close = found.iter().zip(&expected).all(|(a, b)| (a - b).abs() < 0.002);
                 assert!(is_close, "{found:?} {expected:?}");
             }
         }
     }
 
     #[test]
+    fn rust_and_the_trainer_give_the_same_scores() {
+        assert_agrees_with_trainer::<5>(&SHIPPED, LABEL_SAMPLES);
+        assert_agrees_with_trainer::<2>(&QUIT_TIME, QUIT_TIME_SAMPLES);
+    }
+
+    #[test]
     fn scores_do_not_depend_on_the_processors_vectors() {
-        for (inputs, _) in samples().take(10) {
-            let plain = Pass { network: &SHIPPED, inputs: &inputs }.with_simd(pulp::Scalar::new());
-            assert_eq!(plain, SHIPPED.scores(&inputs));
+        for (inputs, _) in &samples(&SHIPPED, LABEL_SAMPLES)[..10] {
+            let plain = Pass::<5> { network: &SHIPPED, inputs }.with_simd(pulp::Scalar::new());
+            assert_eq!(plain, SHIPPED.probabilities(inputs));
         }
     }
 

@@ -4,7 +4,8 @@ use half::{f16, slice::HalfFloatSliceExt};
 use rustc_hash::FxHashMap;
 use safetensors::{Dtype, SafeTensors};
 
-use super::arithmetic::BLOCK;
+/// Weights lie in panels of so many columns, so that the arithmetic reads them in order.
+pub(super) const PANEL: usize = 64;
 
 #[derive(Debug, thiserror::Error)]
 #[error("the network's file has no usable {0}; run scripts/train-models")]
@@ -21,7 +22,7 @@ pub struct Network {
 }
 
 pub(super) struct Dense {
-    /// A row for each input.
+    /// A row for each input; in panels for all but the last layer.
     pub weights: Vec<f32>,
     pub bias: Vec<f32>,
 }
@@ -56,12 +57,15 @@ impl Network {
             let weights = numbers(&format!("{name}.weights"))?;
             Ok(Dense { weights, bias: numbers(&format!("{name}.bias"))? })
         };
-        let in_blocks = |name: &str| {
-            let layer: Dense = dense(name)?;
-            layer.bias.len().is_multiple_of(BLOCK).then_some(layer).ok_or_else(|| damaged(name))
+        let wide = |name: &str| {
+            let Dense { weights, bias } = dense(name)?;
+            let weights = in_panels(&weights, bias.len()).ok_or_else(|| damaged(name))?;
+            Ok(Dense { weights, bias })
         };
         let lstm = |name: &str| {
-            Ok(Lstm { input: in_blocks(name)?, recurrent: numbers(&format!("{name}.recurrent"))? })
+            let input = wide(name)?;
+            let recurrent = in_panels(&numbers(&format!("{name}.recurrent"))?, input.bias.len());
+            Ok(Lstm { input, recurrent: recurrent.ok_or_else(|| damaged(name))? })
         };
         let names = file.tensor("features").ok().and_then(|it| str::from_utf8(it.data()).ok());
         let names = names.ok_or_else(|| damaged("features"))?.lines();
@@ -74,7 +78,7 @@ impl Network {
             embeddings: numbers("embeddings")?,
             embedding_width: layers[0][0].input.input_width(),
             layers,
-            hidden: in_blocks("hidden")?,
+            hidden: wide("hidden")?,
             output: dense("output")?,
         })
     }
@@ -87,4 +91,12 @@ impl Network {
     pub(super) fn embedding(&self, feature: u32) -> &[f32] {
         &self.embeddings[feature as usize * self.embedding_width..][..self.embedding_width]
     }
+}
+
+/// None unless the rows of `width` weights divide into whole panels.
+fn in_panels(weights: &[f32], width: usize) -> Option<Vec<f32>> {
+    let panel = |first| weights.chunks_exact(width).flat_map(move |row| &row[first..first + PANEL]);
+    width
+        .is_multiple_of(PANEL)
+        .then(|| (0..width).step_by(PANEL).flat_map(panel).copied().collect())
 }

@@ -12,7 +12,10 @@ const ENDS: Concepts = Concepts::of(&[Pause, FullStop, LineBreak, And]);
 
 /// The first age that describes a person; failing that the highest, since the others date events.
 pub fn patients_age(terms: &[Term], noted: Option<NaiveDate>) -> Option<f32> {
-    let own = || (0..terms.len()).filter(|&at| !is_of_an_event_or_a_relative(terms, at));
+    let may_give_age = |at: &usize| terms[*at].has_value() || terms[*at].is(Age);
+    let own = || {
+        (0..terms.len()).filter(may_give_age).filter(|&at| !is_of_an_event_or_a_relative(terms, at))
+    };
     let stated = |at: usize| match terms[at].value {
         Value::Time(When::AtAge(age)) if !terms[at].is(Loose) => Some(age),
         _ => None,

@@ -93,7 +93,7 @@ fn date(text: &str, before: Option<&Term>, terms: &[Term]) -> Option<(Value, usi
         before.is_some_and(|term| term.is(In | Quit | Since | Until) && !term.is(Within));
     let ends_phrase = terms.len() == 1
         || terms.is_at(1, Pause | FullStop | LineBreak | And | Contrast | Companion)
-        || terms.is_at(1, Yes | No | Pronoun | Reports);
+        || terms.is_at(1, Yes | No | Pronoun | Reports | Possessive | Relative | Quit | Tense);
     if let Some(year) = short_year(first).filter(|_| follows_link && ends_phrase) {
         return Some((on(Calendar::year(year)), 1));
     }

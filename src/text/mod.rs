@@ -32,7 +32,7 @@ pub use passages::passages;
 pub use sections::headings_before;
 pub use sentences::{is_wrapped_line, sentences};
 pub use term::{RuleSet, Term, Terms, Value};
-pub use tokens::{Kind, Token, tokenize, word_at};
+pub use tokens::{Kind, LEADER, Token, tokenize, word_at};
 pub use when::{Calendar, When, Year};
 
 /// Turns a passage's phrases into what the classifier reads: forms filled in, amounts and dates joined.

@@ -307,7 +307,8 @@ fn aside_in_label(terms: &[Term]) -> Option<usize> {
 
 fn slot_follows(terms: &[Term]) -> Option<()> {
     let (_, label) = labelled_unit(Amount::exactly(1.0), terms)?;
-    terms[label..].head(3).any(|term| term.is(Colon) || term.number().is_some()).then_some(())
+    let mut onward = terms[label..].head(3).iter().take_while(|term| !term.is(For));
+    onward.any(|term| term.is(Colon) || term.number().is_some()).then_some(())
 }
 
 /// What `amount` means under the unit that `terms` starts with.

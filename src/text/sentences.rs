@@ -69,6 +69,8 @@ pub(super) fn drop_noise(text: &str, terms: &mut Vec<Term>) {
         } else if term.is(Question) && is_query_mark(text, &term) {
             term.concepts = Unknown | Narrow;
             !ahead.is_at(0, Smoking | Former)
+        } else if done.last().is_some_and(|name| is_letter_of_name(text, name, &term)) {
+            true
         } else {
             term.is(Noise) && !(term.is(Unticked) && has_ticks && is_empty_box(done, ahead))
         };
@@ -86,6 +88,13 @@ fn is_empty_box(before: &[Term], after: &[Term]) -> bool {
     let adjoins_option = before.ends_in(ANSWERS) || after.is_at(0, ANSWERS);
     let is_by_a_tick = before.tail(TICK_REACH).has(Ticked) || after.head(TICK_REACH).has(Ticked);
     before.ends_in(LineBreak) || (adjoins_option && is_by_a_tick && !before.ends_in(Unticked))
+}
+
+/// The C of "hepatitis C" is not "with", nor the D of "vitamin D" a day.
+fn is_letter_of_name(text: &str, name: &Term, letter: &Term) -> bool {
+    matches!(text.get(name.end..letter.end), Some(" B" | " C" | " D" | " E"))
+        && name.is_foreign()
+        && text[name.span()].ends_with(char::is_lowercase)
 }
 
 /// "?smoker" doubts the word after it.

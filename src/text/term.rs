@@ -59,6 +59,11 @@ impl Term {
                 .is(Concept::LookAlike | Concept::Work | Concept::OtherSense | Concept::OtherUnit)
     }
 
+    /// "With" and its like, which lead on to other matters, as "for", "to" and "from" do not.
+    pub fn leads_elsewhere(&self) -> bool {
+        self.is(Concept::Companion) && !self.is(Concept::For | Concept::To | Concept::From)
+    }
+
     pub fn span(&self) -> Range<usize> {
         self.start..self.end
     }

@@ -28,6 +28,8 @@ const LONGEST_TAG: usize = 200;
 const BLOCK_TAGS: [&str; 10] = ["p", "div", "li", "tr", "h1", "h2", "h3", "h4", "ul", "table"];
 /// Line ends as HL7, RTF and a doubly escaped export write them.
 const ESCAPED_LINE_ENDS: [&str; 6] = ["\\.br\\", "\\X0D\\", "\\X0A\\", "\\par", "\\r", "\\n"];
+/// So many dots or more lead from a label to its value, and are one token.
+pub const LEADER: &str = "....";
 
 /// The tokens of `text[within]`, with offsets into `text`.
 pub fn tokenize(text: &str, within: Range<usize>) -> Vec<Token> {
@@ -80,6 +82,9 @@ fn next_token(text: &str, at: usize) -> (Option<Kind>, usize) {
             && !before.ends_with(|c: char| c.is_alphanumeric() || c == ')' || c == '.') =>
         {
             (Some(Kind::Numeral), 1 + numeral_length(&bytes[1..]))
+        }
+        b'.' if rest.starts_with(LEADER) => {
+            (Some(Kind::Symbol), rest.len() - rest.trim_start_matches('.').len())
         }
         b'-' => hyphen(before, &rest[1..]),
         b'<' => tag(rest).unwrap_or((Some(Kind::Symbol), 1)),

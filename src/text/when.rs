@@ -110,6 +110,11 @@ impl When {
         day.is_some() || (first != last && (first, last) != (1, 12)) || self.is_loose()
     }
 
+    /// Whether it is a date that is written with more than its year.
+    pub fn has_month(self) -> bool {
+        matches!(self, Self::On(Calendar { months, .. }) if months != (1, 12)) && !self.is_loose()
+    }
+
     /// The date, no more precise than the note. An age alone gives none.
     pub fn date(self, noted: Option<NaiveDate>) -> Option<PartialDate> {
         match self {

@@ -76,6 +76,11 @@ fn figures() {
 }
 
 #[test]
+fn hints() {
+    check(&ENGLISH, include_str!("cases/hints.txt"));
+}
+
+#[test]
 fn dictation() {
     check_with(&ENGLISH, include_str!("cases/dictation.txt"), |document| {
         document.label.to_string()

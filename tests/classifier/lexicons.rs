@@ -59,8 +59,23 @@ fn the_documented_site_rules_work_and_change_the_classifier_id() {
         decided(&site, "Off the darts since 2004."),
         (Label::PastSmoker, "site.off_the_darts".into())
     );
-    assert_eq!(decided(&site, "Ten durries a day.").0, Label::CurrentSmoker);
+    assert_eq!(decided(&site, "Uses gaspers daily.").0, Label::CurrentSmoker);
     assert_ne!(site.id(), ENGLISH.id());
+}
+
+#[test]
+fn a_hint_is_a_whole_phrase_and_a_count_is_more_than_one() {
+    let lexicon = ENGLISH.lexicon();
+    for (text, hints) in [
+        ("Ex 20/DAY, then ten a day; a forty-a-day man with a Quit Date.", 4),
+        ("4-5 per day é 15/d é", 2),
+        ("One a day, 1/day, twice a day, 10 mg/day, 14/dL, a day later.", 0),
+        ("He split up with her. Cartonnage.", 0),
+    ] {
+        assert_eq!(lexicon.hints(text).len(), hints, "{text}");
+    }
+    let site = with_site("en", "hints = ['Ôté', '#', '']").unwrap();
+    assert_eq!(site.lexicon().hints("3 ÔTÉ côté"), [5]);
 }
 
 #[test]

@@ -40,8 +40,9 @@ fn refitting_reproduces_the_shipped_scores() {
 }
 
 #[test]
-fn the_network_stays_under_five_megabytes() {
-    assert!(fs::metadata(in_project("models/network.safetensors")).unwrap().len() <= 5_000_000);
+fn the_networks_stay_under_five_megabytes() {
+    let size = |name| fs::metadata(in_project("models").join(name)).unwrap().len();
+    assert!(size("network.safetensors") + size("quit-time.safetensors") <= 5_000_000);
 }
 
 #[test]

@@ -96,8 +96,7 @@ fn names_other_product(clause: &Clause, at: usize) -> bool {
     let is_answered_so = at < clause.value && answer.is_some_and(|it| it.is(SMOKABLE | Smokeless));
     let object = after.head(OBJECT_REACH).iter().find(|next| {
         // "A smoker with joint pain".
-        let leaves_object = next.is(Companion) && !next.is(For | To | From);
-        (leaves_object || next.is(HABITS | And | Or | Switch | Contrast))
+        (next.leads_elsewhere() || next.is(HABITS | And | Or | Switch | Contrast))
             && !(next.is(Smoking) && is_pack(next))
     });
     let has_other_object = object.is_some_and(|object| object.is(SMOKABLE)) && !term.is(Negation);

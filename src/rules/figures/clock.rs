@@ -28,6 +28,11 @@ impl Clock {
         self.date(when).filter(|date| (latest - LONGEST_AGO..=latest).contains(&date.year()))
     }
 
+    /// "Recently" and a bare age are not.
+    pub fn is_firm_quit_date(self, when: When) -> bool {
+        self.quit_date(when).is_some() && !when.is_loose()
+    }
+
     /// An age gives a year if the note also says how old the patient is.
     fn date(self, when: When) -> Option<PartialDate> {
         let When::AtAge(then) = when else { return when.date(self.noted) };

@@ -1,7 +1,6 @@
 //! Quit dates and pack-years.
 
 mod clock;
-mod nearby;
 mod occasion;
 mod pack_years;
 mod quit_time;

@@ -1,6 +1,6 @@
 //! When the patient quit.
 
-use super::{Clock, nearby::time_near, occasion, pack_years::end_of_years_smoked};
+use super::{Clock, occasion, pack_years::end_of_years_smoked};
 use crate::{
     rules::{Claim, Statement, holding},
     text::{Bound, Concept::*, Concepts, DAYS_PER_YEAR, Term, Terms, Value, When},
@@ -12,7 +12,6 @@ const MOST_QUITS: usize = 8;
 /// The most recent quit since the last relapse; failing dates to compare, the last one told.
 pub fn last_quit(
     statements: &[Statement],
-    terms: &[Term],
     clock: Clock,
     date_of_event: impl Fn(&Term) -> Option<When>,
 ) -> Option<When> {
@@ -28,34 +27,36 @@ pub fn last_quit(
         let past = ranked.filter(|(.., months)| *months >= 0.0);
         past.max_by(|a, b| a.1.cmp(&b.1).then(b.2.total_cmp(&a.2))).map(|(when, ..)| when)
     };
-    let is_unexplained = !statements.iter().any(|it| it.is_ending() || it.claim() == Claim::Denies);
     let held = since_relapse.clone().filter(|&at| holds[at]).map(|at| &statements[at]);
     let endings = Vec::from_iter(held.filter(|it| it.is_ending()));
     let own = statements[since_relapse].iter().filter(|it| it.veto.is_none());
-    let quits = own.clone().filter(|it| it.is_ending() || it.clause.has(Quit)).take(MOST_QUITS);
-    // What follows a relative's quit is not searched.
-    let later = statements.iter().rev().take_while(|it| it.veto.is_some());
-    let anothers = later.filter(|it| it.cue().is(Relative) && it.clause.has(Quit)).last();
-    let terms = anothers.map_or(terms, |it| it.before);
+    let quits = own.filter(|it| it.is_ending() || it.clause.has(Quit)).take(MOST_QUITS);
     let by_event = |it| occasion::by_event(it, &date_of_event);
     let by_occasion = |it| by_event(it).or_else(|| occasion::referred_to(it));
     // From the surest way to the least. An age or "recently" gives way to a date that a later way finds.
-    let ways: [&dyn Fn() -> Option<When>; 6] = [
+    let ways: [&dyn Fn() -> Option<When>; 5] = [
         &|| {
             latest(
                 &mut quits.clone().filter_map(|it| occasion::offset(it).and_then(|_| by_event(it))),
             )
         },
         &|| latest(&mut lasting(&endings).filter_map(quit_time)),
-        &|| latest(&mut own.clone().filter_map(|it| time_near(it, terms, false))),
         &|| latest(&mut quits.clone().filter_map(by_occasion)),
-        &|| latest(&mut own.clone().filter_map(|it| time_near(it, terms, is_unexplained))),
+        &|| latest(&mut statements.windows(2).filter_map(|it| date_beside(&it[0], &it[1]))),
         &|| latest(&mut end_of_years_smoked(statements).into_iter()),
     ];
     let mut found = ways.iter().filter_map(|way| way());
     let first = found.next()?;
-    let is_firm = |it: &When| clock.quit_date(*it).is_some() && !it.is_loose();
+    let is_firm = |it: &When| clock.is_firm_quit_date(*it);
     Some(first).filter(is_firm).or_else(|| found.find(is_firm)).or(Some(first))
+}
+
+/// "Ex-smoker (05/2014)".
+fn date_beside(ending: &Statement, figure: &Statement) -> Option<When> {
+    let is_beside =
+        ending.is_ending() && ending.shares_sentence(figure) && figure.clause.terms.len() == 1;
+    let is_quits = |when: &When| matches!(when, When::On(_)) && !ending.may_be_entered(*when);
+    figure.clause.terms[0].time().filter(|when| is_beside && is_quits(when))
 }
 
 /// Beside a dated quit, an earlier time without smoking was a pause, and a later "gave up" among
@@ -128,11 +129,10 @@ impl QuitClause<'_> {
         let names_the_quit =
             self.statement.claim() == Claim::Stopped || self.statement.cue().is(Quit | Relapse);
         // "A former smoker who was admitted three days ago".
-        let starts_other_matter =
-            self.terms[at.min(self.cue)..at.max(self.cue)].iter().skip(1).any(|it| {
-                it.is(Who | Tense | Pronoun)
-                    || (it.is(Companion) && !it.is(Since | For | To | From))
-            });
+        let starts_other_matter = self.terms[at.min(self.cue)..at.max(self.cue)]
+            .iter()
+            .skip(1)
+            .any(|it| it.is(Who | Tense | Pronoun) || (it.leads_elsewhere() && !it.is(Since)));
         let is_adjoining = self.foreign_words_to_cue(at) == 0 && !starts_other_matter;
         let fits = match when {
             _ if self.statement.cue().is(Abstinent) && at < self.cue => is_limit,
