@@ -29,7 +29,8 @@ pub fn last_quit(
     };
     let held = since_relapse.clone().filter(|&at| holds[at]).map(|at| &statements[at]);
     let endings = Vec::from_iter(held.filter(|it| it.is_ending()));
-    let own = statements[since_relapse].iter().filter(|it| it.veto.is_none());
+    let lately = &statements[since_relapse];
+    let own = lately.iter().filter(|it| it.veto.is_none());
     let quits = own.filter(|it| it.is_ending() || it.clause.has(Quit)).take(MOST_QUITS);
     let by_event = |it| occasion::by_event(it, &date_of_event);
     let by_occasion = |it| by_event(it).or_else(|| occasion::referred_to(it));
@@ -42,7 +43,7 @@ pub fn last_quit(
         },
         &|| latest(&mut lasting(&endings).filter_map(quit_time)),
         &|| latest(&mut quits.clone().filter_map(by_occasion)),
-        &|| latest(&mut statements.windows(2).filter_map(|it| date_beside(&it[0], &it[1]))),
+        &|| latest(&mut lately.windows(2).filter_map(|it| date_beside(&it[0], &it[1]))),
         &|| latest(&mut end_of_years_smoked(statements).into_iter()),
     ];
     let mut found = ways.iter().filter_map(|way| way());
