@@ -26,6 +26,8 @@ fn main() -> Result<(), Box<dyn Error>> {
     // Cargo does not otherwise notice a new language.
     println!("cargo::rerun-if-changed=models");
     println!("cargo::rerun-if-changed=lexicons");
+    // Nor a new file of the review page.
+    println!("cargo::rerun-if-changed=src/cli/review/page");
     list_models()?;
     digest("READER_DIGEST", &READER)?;
     digest("HISTORY_DIGEST", &HISTORY)

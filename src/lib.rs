@@ -23,6 +23,8 @@ pub mod monitor;
 pub mod network;
 #[cfg(feature = "service")]
 pub mod pipeline;
+#[cfg(feature = "service")]
+pub mod review;
 pub mod rules;
 #[cfg(feature = "service")]
 pub mod store;

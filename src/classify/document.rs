@@ -1,6 +1,6 @@
 //! From decided sentences to the records that are published.
 
-use std::slice;
+use std::{ops::Range, slice};
 
 use super::{
     Assessment, details,
@@ -22,6 +22,8 @@ pub struct Labelled {
     pub document: DocumentLabel,
     /// Every sentence that bears on smoking, in text order.
     pub sentences: Vec<Evidence>,
+    /// The bytes of every sentence with a keyword, also where that is not about smoking.
+    pub read: Vec<Range<usize>>,
     /// If they were asked for, and the note gives any.
     pub details: Option<Box<Details>>,
 }
@@ -38,7 +40,7 @@ impl Labelled {
             classifier: classifier.to_owned(),
             ..DocumentLabel::default()
         };
-        Self { document, sentences: Vec::new(), details: None }
+        Self { document, sentences: Vec::new(), read: Vec::new(), details: None }
     }
 
     pub fn sentence_labels(&self) -> impl Iterator<Item = SentenceLabel> {
@@ -86,6 +88,7 @@ impl Publisher<'_> {
                 confidence: self.confidence(support),
             });
         }
+        labelled.read.extend((0..sentences.len()).map(|at| assessment.span(note, at)));
         document.label = within_quit_months(label, document);
         document.never =
             label == Label::NonSmoker && reading.statements.iter().any(rules::denies_for_life);

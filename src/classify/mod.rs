@@ -58,6 +58,10 @@ impl Classifier {
         &self.id
     }
 
+    pub fn quit_months(&self) -> u32 {
+        self.quit_months
+    }
+
     pub fn lexicon(&self) -> &Lexicon {
         &self.lexicon
     }

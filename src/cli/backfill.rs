@@ -5,16 +5,25 @@ use indicatif::HumanCount;
 
 use super::{
     args::{ClassifierArgs, ClusterArgs, InputArgs, PaceArgs, TopicArgs},
+    change_list::ChangeListArgs,
     meter::Meter,
+    readable::counted,
     signals,
 };
-use crate::{formats::Fingerprint, pipeline::Backfill};
+use crate::{
+    formats::Fingerprint,
+    ledger::Trial,
+    pipeline::{Backfill, Deployment, Target, charts},
+};
 
 #[derive(clap::Args)]
 pub struct Args {
     /// Start from the first note, even if these files were loaded in part or in full
     #[arg(long)]
     again: bool,
+    /// List the patients who would change, and publish nothing
+    #[arg(long)]
+    dry_run: bool,
     /// Also relabel the unversioned notes that version 0.1.0 took from the topic, whose current text these files must hold
     #[arg(long)]
     relabel_old: bool,
@@ -28,6 +37,8 @@ pub struct Args {
     topics: TopicArgs,
     #[command(flatten)]
     classifier: ClassifierArgs,
+    #[command(flatten)]
+    list: ChangeListArgs,
 }
 
 pub fn run(args: Args) -> Result<ExitCode> {
@@ -35,8 +46,15 @@ pub fn run(args: Args) -> Result<ExitCode> {
     let mut input = args.input.open()?;
     let settings = format!("{} {}", classifier.id(), args.relabel_old);
     let job = Fingerprint::new(&args.input.files, &args.input.options(), &settings);
-    let deployment = args.topics.provision(args.cluster.cluster()?, false)?;
-    let mut backfill = Backfill::open(&deployment, &classifier, job, args.pace.rate(), args.again)?;
+    let options = args.input.options();
+    let list = args.dry_run.then(|| args.list.read(&options, &mut input.rejected)).transpose()?;
+    let deployment = match args.dry_run {
+        true => Deployment::open(args.cluster.cluster()?)?,
+        false => args.topics.provision(args.cluster.cluster()?, false)?,
+    };
+    let mut trial = args.dry_run.then(|| charts::all(&deployment).map(Trial::on)).transpose()?;
+    let target = trial.as_mut().map_or(Target::Service(args.pace.rate()), Target::Trial);
+    let mut backfill = Backfill::open(&deployment, &classifier, job, target, args.again)?;
     backfill.vouches_for_text = args.relabel_old;
     let stop = signals::stop_flag()?;
 
@@ -44,12 +62,12 @@ pub fn run(args: Args) -> Result<ExitCode> {
     let is_loaded = backfill.is_finished();
     if is_loaded {
         notice!(
-            "These {} notes are already loaded; --again loads them once more.",
-            HumanCount(earlier)
+            "These files are already loaded, with {}; --again loads them once more.",
+            counted(earlier, "note")
         );
     } else {
         if earlier > 0 {
-            notice!("Resuming after {} notes.", HumanCount(earlier));
+            notice!("Resuming after {}.", counted(earlier, "note"));
         }
         let read = input.progress();
         let mut meter = Meter::new("backfill", read.total_bytes(), &stop);
@@ -58,24 +76,24 @@ pub fn run(args: Args) -> Result<ExitCode> {
         drop(meter);
         ensure!(
             backfill.is_finished(),
-            "interrupted after {} notes; run the same command to go on",
-            HumanCount(backfill.notes_done())
+            "interrupted after {}; run the same command to go on",
+            counted(backfill.notes_done(), "note")
         );
-        let notes = HumanCount(backfill.notes_done() - earlier);
-        notice!("Loaded {notes} notes in {:.1} s.", started.elapsed().as_secs_f64());
+        let notes = counted(backfill.notes_done() - earlier, "note");
+        let verb = if args.dry_run { "Tried" } else { "Loaded" };
+        notice!("{verb} {notes} in {:.1} s.", started.elapsed().as_secs_f64());
         for (label, count) in backfill.labels.iter().rev() {
             notice!("  {label:<14} {:>11}", HumanCount(*count).to_string());
         }
         input.warn_if_undated();
     }
-    match args.pace.wait_if_asked(&deployment, &stop)? {
-        Some(counted) => {
-            notice!(
-                "Rows that lost to a live message: {}",
-                HumanCount(backfill.rows_lost(&counted))
-            )
-        }
-        None => notice!("With --wait, the same command says how many rows lost to a live message."),
+    if args.dry_run {
+        drop(backfill);
+        list.zip(trial).map_or(Ok(()), |(list, mut trial)| list.print(trial.outcome()))?;
+    } else if let Some(bookmarks) = args.pace.wait_if_asked(&deployment, &stop)? {
+        notice!("Rows that lost to a live message: {}", HumanCount(backfill.rows_lost(&bookmarks)));
+    } else {
+        notice!("With --wait, the same command says how many rows lost to a live message.");
     }
     Ok(if is_loaded { ExitCode::SUCCESS } else { input.finish() })
 }

@@ -7,8 +7,8 @@ use std::{
 use super::args::{ClassifierArgs, InputArgs, OutputArgs, ThreadsArgs};
 use crate::{
     cohort::Retractions,
-    domain::{DocumentLabel, Note, SentenceLabel},
-    formats::{Place, Row},
+    domain::{DocumentLabel, Evidence, Note, SentenceLabel},
+    formats::{Place, Quote, Row},
 };
 
 #[derive(clap::Args)]
@@ -33,10 +33,28 @@ struct Batch {
     with_handles: Vec<(usize, Note, Place)>,
 }
 
+/// Cuts sentences out of a note by their code points, in the order of the text.
+struct Quoter<'a> {
+    rest: &'a str,
+    passed: usize,
+}
+
+impl Quoter<'_> {
+    fn quote(&mut self, evidence: &Evidence) -> Quote {
+        let byte = |text: &str, chars| text.char_indices().nth(chars).map_or(text.len(), |it| it.0);
+        self.rest = &self.rest[byte(self.rest, evidence.start - self.passed)..];
+        self.passed = evidence.start;
+        Quote {
+            note_id: None,
+            text: self.rest[..byte(self.rest, evidence.end - evidence.start)].into(),
+        }
+    }
+}
+
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let classifier = args.classifier.load()?;
     let mut input = args.input.open()?;
-    let format = args.output.format;
+    let format = args.output.format();
     let mut out = io::stdout().lock();
     if args.sentences {
         format.write_header::<SentenceLabel>(&mut out)?;
@@ -45,10 +63,16 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     }
     let write = |lines: &mut Vec<u8>, note: &Note| {
         let labelled = classifier.label(note);
+        let mut quoter = Quoter { rest: note.text.expose(), passed: 0 };
         let written = if args.sentences {
-            labelled.sentence_labels().try_for_each(|label| format.write(lines, &label))
+            labelled.sentence_labels().try_for_each(|label| {
+                format.write(lines, &label, || Ok(vec![quoter.quote(&label.evidence)]))
+            })
         } else {
-            format.write(lines, &labelled.document)
+            let evidence = labelled.document.evidence.iter();
+            format.write(lines, &labelled.document, || {
+                Ok(evidence.map(|it| quoter.quote(it)).collect())
+            })
         };
         written.expect("memory takes any label");
     };

@@ -42,7 +42,7 @@ fn report(text: &str, explanation: &Explanation) -> anyhow::Result<String> {
         document.never.then(|| "never smoked".to_owned()),
         document.recently_quit.then(|| "has quit, but within --quit-months".to_owned()),
         document.quit_date.map(|date| format!("quit date: {date}")),
-        super::readable::pack_years(
+        crate::cohort::words::pack_years(
             document.pack_years,
             document.pack_years_at_least,
             document.pack_years_range,

@@ -5,10 +5,13 @@ mod notice;
 
 mod args;
 mod backfill;
+mod change_list;
+mod changes;
 mod classify;
 mod compare;
 mod completions;
 mod config;
+mod counting;
 mod demo;
 mod doubts;
 mod evaluate;
@@ -22,6 +25,8 @@ mod patients;
 mod readable;
 mod repair;
 mod replay;
+mod review;
+mod reviewed;
 mod run;
 mod saving;
 mod schema;
@@ -63,6 +68,10 @@ enum Command {
     Patients(patients::Args),
     /// List patients against the USPSTF criteria for lung cancer screening
     Screen(screen::Args),
+    /// Check and correct labels in a local page, and measure accuracy on your notes
+    Review(review::Args),
+    /// List the patients whose history another model or lexicon would change, from files
+    Changes(changes::Args),
     /// Watch the service work on sample notes, or on yours; needs no Kafka
     Demo(demo::Args),
     /// Run the service: notes off a Kafka topic, labels and patient statuses out
@@ -85,9 +94,9 @@ enum Command {
     Notes(notes::Args),
     /// Show the words and rules that decide a text's label
     Explain(explain::Args),
-    /// Fit a model to labelled sentences or form fields
+    /// Fit a model to labelled notes or form fields
     Train(train::Args),
-    /// Score the classifier, or a column of predictions, against gold labels
+    /// Score the labels of notes, or the histories of patients, against the right answers
     Evaluate(evaluate::Args),
     /// Rank 32 kinds of model and the rules on labelled form fields
     Compare(compare::Args),
@@ -103,6 +112,8 @@ impl Command {
             Command::Classify(args) => classify::run(args),
             Command::Patients(args) => patients::run(args),
             Command::Screen(args) => screen::run(args),
+            Command::Review(args) => review::run(args),
+            Command::Changes(args) => changes::run(args),
             Command::Demo(args) => demo::run(args),
             Command::Run(args) => run::run(args),
             Command::Backfill(args) => backfill::run(args),

@@ -1,8 +1,12 @@
 //! Labels and statuses in words and colours, for a terminal.
 
 use console::{Style, StyledObject, style};
+use indicatif::HumanCount;
 
-use crate::domain::{History, Label, PatientStatus, QuitRange};
+use crate::{
+    cohort::words::{quit, total},
+    domain::{Label, PatientStatus},
+};
 
 pub fn colour(label: Label) -> Style {
     match label {
@@ -23,6 +27,11 @@ pub fn id(id: &str) -> String {
     id.escape_debug().to_string()
 }
 
+/// "1 note", "2,000 notes"
+pub fn counted(count: u64, noun: &str) -> String {
+    format!("{} {noun}{}", HumanCount(count), if count == 1 { "" } else { "s" })
+}
+
 /// "non_smoker → current_smoker", or only the status if it is new or the same.
 pub fn change(before: Option<Label>, now: Label) -> String {
     match before.filter(|&before| before != now) {
@@ -38,29 +47,6 @@ pub fn counts(status: &PatientStatus) -> String {
     let counted = counts.into_iter().zip(Label::ALL).filter(|(count, _)| *count > 0);
     let parts = Vec::from_iter(counted.map(|(count, label)| format!("{count} {label}")));
     if parts.is_empty() { "no note on smoking".to_owned() } else { parts.join(", ") }
-}
-
-/// "30", "30+" for a floor, or "10 to 25".
-pub fn pack_years(figure: Option<f64>, at_least: bool, range: Option<[f64; 2]>) -> Option<String> {
-    let amount =
-        range.map(|[low, high]| format!("{low} to {high}")).or(figure.map(|it| it.to_string()))?;
-    Some(if at_least { amount + "+" } else { amount })
-}
-
-pub fn total(history: &History) -> Option<String> {
-    pack_years(history.pack_years, history.pack_years_at_least, history.pack_years_range)
-}
-
-/// "2019-06" or, with no date, "by 2021-02-18" and its like.
-pub fn quit(history: &History) -> Option<String> {
-    let bounds =
-        history.quit_range.and_then(|QuitRange { earliest, latest }| match (earliest, latest) {
-            (Some(from), Some(to)) => Some(format!("between {from} and {to}")),
-            (from, to) => {
-                to.map(|day| format!("by {day}")).or(from.map(|day| format!("after {day}")))
-            }
-        });
-    history.quit_date.map(|date| date.to_string()).or(bounds)
 }
 
 /// " · 30 pack-years · quit 2019-06", or as much of it as is known.

@@ -1,5 +1,5 @@
 use std::{
-    io::{self, IsTerminal, Write},
+    io::{self, IsTerminal},
     process::ExitCode,
     time::{SystemTime, UNIX_EPOCH},
 };
@@ -9,13 +9,19 @@ use chrono::{DateTime, NaiveDate, NaiveDateTime, NaiveTime};
 use indicatif::HumanCount;
 
 use super::{
-    args::{ClusterArgs, LabellingArgs, PaceArgs},
+    args::{ClusterArgs, LabellingArgs, PaceArgs, Rejected},
+    change_list::ChangeListArgs,
     meter::Meter,
+    readable::counted,
     signals,
 };
-use crate::pipeline::{
-    Deployment,
-    replay::{Replay, Report},
+use crate::{
+    formats::ReadOptions,
+    ledger::Trial,
+    pipeline::{
+        Deployment, Target, charts,
+        replay::{Replay, Report},
+    },
 };
 
 #[derive(clap::Args)]
@@ -24,7 +30,7 @@ pub struct Args {
     /// such as 36h; UTC unless it says otherwise [default: the oldest message]
     #[arg(long, value_name = "TIME", value_parser = milliseconds)]
     from: Option<i64>,
-    /// Count the notes that would change label, and publish nothing
+    /// List the patients who would change, and publish nothing
     #[arg(long)]
     dry_run: bool,
     #[command(flatten)]
@@ -33,30 +39,45 @@ pub struct Args {
     cluster: ClusterArgs,
     #[command(flatten)]
     labelling: LabellingArgs,
+    #[command(flatten)]
+    list: ChangeListArgs,
 }
 
 pub fn run(args: Args) -> Result<ExitCode> {
     let labelling = args.labelling.load()?;
+    let options =
+        ReadOptions { layout: labelling.decoder.layout().clone(), ..ReadOptions::default() };
+    let mut rejected = Rejected::default();
+    let list = args.dry_run.then(|| args.list.read(&options, &mut rejected)).transpose()?;
     let deployment = Deployment::open(args.cluster.cluster()?)?;
     let replay = Replay::plan(&deployment, args.from)?;
     if !args.dry_run && replay.differs_from_the_service(&labelling) {
         confirm_other_settings()?;
     }
+    let mut trial = args.dry_run.then(|| charts::all(&deployment).map(Trial::on)).transpose()?;
     let stop = signals::stop_flag()?;
 
     let (mut meter, mut done) = (Meter::new("replay", Some(replay.offsets()), &stop), 0);
-    let report = replay.run(&labelling, (!args.dry_run).then(|| args.pace.rate()), |offsets| {
+    let target = trial.as_mut().map_or(Target::Service(args.pace.rate()), Target::Trial);
+    let report = replay.run(&labelling, target, |offsets| {
         done += offsets;
         meter.show(done, done)
     })?;
     drop(meter);
-    ensure!(report.finished, "interrupted after {} notes; replaying again is safe", report.notes);
+    ensure!(
+        report.finished,
+        "interrupted after {}; replaying again is safe",
+        counted(report.notes, "note")
+    );
     labelling.decoder.doubts().for_each(|doubt| notice!("warning: {doubt}"));
-    summarise(&report, args.dry_run, &mut io::stdout().lock())?;
-    if !args.dry_run {
+    if let Some((list, mut trial)) = list.zip(trial) {
+        list.print(trial.outcome())?;
+        list.say(&summary(&report, "would change"))?;
+    } else {
+        println!("{}", summary(&report, "changed"));
         args.pace.wait_if_asked(&deployment, &stop)?;
     }
-    Ok(ExitCode::SUCCESS)
+    Ok(rejected.finish())
 }
 
 fn confirm_other_settings() -> Result<()> {
@@ -72,30 +93,23 @@ fn confirm_other_settings() -> Result<()> {
     Ok(())
 }
 
-fn summarise(report: &Report, dry_run: bool, out: &mut impl Write) -> io::Result<()> {
+fn summary(report: &Report, verb: &str) -> String {
     let changes = || report.compared.iter().rev().filter(|((old, new), _)| old != new);
     let changed = HumanCount(changes().map(|(_, count)| count).sum());
-    let verb = if dry_run { "would change" } else { "changed" };
-    writeln!(out, "{changed} of {} notes {verb} label.", HumanCount(report.notes))?;
+    let mut lines = vec![format!("{changed} of {} {verb} label.", counted(report.notes, "note"))];
     for ((old, new), count) in changes() {
-        writeln!(out, "  {old:<14} -> {new:<14} {:>11}", HumanCount(*count).to_string())?;
+        lines.push(format!("  {old:<14} -> {new:<14} {:>11}", HumanCount(*count).to_string()));
     }
-    let uncompared = report.notes - report.compared.values().sum::<u64>();
-    if uncompared > 0 {
+    if let uncompared @ 1.. = report.notes - report.compared.values().sum::<u64>() {
         let count = HumanCount(uncompared);
-        writeln!(
-            out,
+        lines.push(format!(
             "{count} had no label to compare: superseded, deleted or not counted before."
-        )?;
+        ));
     }
     if report.invalid > 0 {
-        writeln!(
-            out,
-            "{} were not valid notes, and were passed over.",
-            HumanCount(report.invalid)
-        )?;
+        lines.push(format!("Passed over as not valid: {}.", counted(report.invalid, "message")));
     }
-    Ok(())
+    lines.join("\n")
 }
 
 fn milliseconds(typed: &str) -> Result<i64, &'static str> {

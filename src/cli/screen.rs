@@ -1,4 +1,5 @@
 use std::{
+    env,
     io::{self, IsTerminal, Write},
     path::PathBuf,
     process::ExitCode,
@@ -13,14 +14,16 @@ use super::{
         ClassifierArgs, ClusterArgs, InputArgs, OutputArgs, Rejected, ThreadsArgs, buffered_stdout,
         day, read_people, show_on_terminal,
     },
+    counting,
     doubts::Doubts,
-    patients,
 };
 use crate::{
     cohort::{Query, Screening, ScreeningSummary, screen},
     domain::PatientId,
+    formats::{Needs, Quote},
     ledger::Chart,
     pipeline::{Deployment, charts},
+    review::{self, Shelver},
 };
 
 #[derive(clap::Args)]
@@ -50,13 +53,20 @@ pub fn run(args: Args) -> Result<ExitCode> {
     let people =
         read_people(args.birth_dates.as_deref(), as_of, &args.input.options(), &mut rejected)?;
     let query = Query { as_of, keeps_undated: true, people };
+    let unquoted = |_: &Screening| Ok(Vec::new());
     if args.input.files.is_empty() {
+        anyhow::ensure!(
+            !args.output.quotes,
+            "the service keeps no note text to quote; give the notes as FILE, or leave out --quotes"
+        );
         // Looked for at each step, since waiting would hang on a pipe that is only inherited.
         refuse_piped_notes()?;
         let cluster = args.cluster.cluster();
         refuse_piped_notes()?;
         let deployment = Deployment::open(cluster?)?;
-        write_list(&args, &query, |visit| charts::each(&deployment, |_| true, visit))?;
+        write_list(&args, &query, unquoted, |visit| {
+            charts::each(&deployment, |_| true, |id, chart| visit(&id, &chart))
+        })?;
         refuse_piped_notes()?;
         if stdin_is_a_pipe() {
             notice!(
@@ -67,12 +77,23 @@ pub fn run(args: Args) -> Result<ExitCode> {
         return Ok(rejected.finish());
     }
     let classifier = args.classifier.load()?;
-    let mut notes = args.input.open()?;
+    let mut notes = args.input.open_with(Needs::Note, Shelver::columns())?;
     notes.rejected = rejected;
-    let charts = patients::count(&mut notes, &classifier, args.threads)?;
-    write_list(&args, &query, |visit| {
-        charts.into_iter().try_for_each(|(id, chart)| visit(id, chart))
-    })?;
+    if args.output.quotes {
+        let kept = counting::collect(&mut notes, &classifier, args.threads, &env::temp_dir())?;
+        let quote =
+            |it: &Screening| review::quotes(&kept, &classifier, &it.patient_id, &it.note_ids);
+        let mut charts = Vec::from_iter(kept.charts());
+        charts.sort_unstable_by_key(|(id, _)| *id);
+        write_list(&args, &query, quote, |visit| {
+            charts.into_iter().try_for_each(|(id, it)| visit(id, it))
+        })?;
+    } else {
+        let charts = counting::count(&mut notes, &classifier, args.threads)?.into_charts();
+        write_list(&args, &query, unquoted, |visit| {
+            charts.iter().try_for_each(|(id, it)| visit(id, it))
+        })?;
+    }
     Ok(notes.finish())
 }
 
@@ -94,20 +115,21 @@ fn stdin_is_a_pipe() -> bool {
 fn write_list(
     args: &Args,
     query: &Query,
-    each_chart: impl FnOnce(&mut dyn FnMut(PatientId, Chart) -> Result<()>) -> Result<()>,
+    quote: impl Fn(&Screening) -> io::Result<Vec<Quote>>,
+    each_chart: impl FnOnce(&mut dyn FnMut(&PatientId, &Chart) -> Result<()>) -> Result<()>,
 ) -> Result<()> {
     let mut out = buffered_stdout();
     let (mut summary, doubts) = (ScreeningSummary::default(), Doubts::new(query, None));
-    args.output.format.write_header::<Screening>(&mut out)?;
+    args.output.format().write_header::<Screening>(&mut out)?;
     each_chart(&mut |id, chart| {
-        doubts.look_at(&id, &chart);
+        doubts.look_at(id, chart);
         // A retired patient is listed once, as the survivor.
         if chart.survivor().is_some() {
             return Ok(());
         }
-        let screening = screen(&query.status(&id, &chart), query.person(&id), args.as_of);
+        let screening = screen(&query.status(id, chart), query.person(id), args.as_of);
         summary.add(&screening);
-        Ok(args.output.format.write(&mut out, &screening)?)
+        Ok(args.output.format().write(&mut out, &screening, || quote(&screening))?)
     })?;
     out.flush()?;
     show_on_terminal(&summary);

@@ -12,6 +12,7 @@ use super::{
     readable,
 };
 use crate::{
+    cohort::words,
     domain::{Conflict, Facts, Label, PatientId, PatientStatus},
     kafka::statuses,
     ledger::{Chart, View},
@@ -82,14 +83,14 @@ fn describe(
             notes([&latest.note_id]),
         )?;
     }
-    if let Some(amount) = readable::total(history) {
+    if let Some(amount) = words::total(history) {
         line(
             "pack-years",
             amount,
             notes(history.pack_years_note_id.iter().chain(&history.pack_years_other_note_ids)),
         )?;
     }
-    if let Some(quit) = readable::quit(history) {
+    if let Some(quit) = words::quit(history) {
         line("quit", quit, notes(&history.quit_date_note_id))?;
     }
     for Conflict { kind, note_ids } in &history.conflicts {
@@ -135,17 +136,7 @@ fn list_notes(chart: &Chart, view: &View, out: &mut impl Write) -> io::Result<()
 }
 
 fn particulars(facts: &Facts) -> String {
-    let details = facts.details();
-    let amount =
-        readable::pack_years(facts.pack_years, facts.pack_years_at_least, details.pack_years_range);
-    let more = [
-        details.packs_a_day.map(|packs| format!("{} ppd", (packs * 100.0).round() / 100.0)),
-        details.reports_relapse.then(|| "relapse".to_owned()),
-        details.is_corrected.then(|| "corrected".to_owned()),
-        details
-            .evidence
-            .map(|(start, end)| style(format!("characters {start} to {end}")).dim().to_string()),
-    ];
-    let amounts = readable::amounts(amount, facts.quit_date.map(|date| date.to_string()));
-    more.into_iter().flatten().fold(amounts, |line, part| format!("{line} · {part}"))
+    let place = |(start, end)| style(format!("characters {start} to {end}")).dim().to_string();
+    let parts = words::particulars(facts).into_iter().chain(facts.details().evidence.map(place));
+    parts.fold(String::new(), |line, part| format!("{line} · {part}"))
 }

@@ -6,13 +6,17 @@ use std::{
 
 use super::{
     args::{TrainingArgs, read_cases},
+    reviewed,
     saving::{Destination, Readers},
     steps,
 };
-use crate::learn::{
-    fit::svm::DEFAULT_C,
-    report,
-    train::{Options, privacy::FEWEST_PATIENTS, train, write_features},
+use crate::{
+    learn::{
+        fit::svm::DEFAULT_C,
+        report,
+        train::{Options, privacy::FEWEST_PATIENTS, train, write_features},
+    },
+    review,
 };
 
 #[derive(clap::Args)]
@@ -47,7 +51,19 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let destination = Destination::check(&args.out, Readers::Owner, files)?;
     let features_file = Destination::check_if_given(args.features, Readers::Owner, files)?;
     let shipped = args.training.load(args.quit_months)?;
-    let cases = read_cases(&args.training.sheet(), files, args.training.input.options())?.cases;
+    let cases = match args.training.sheet() {
+        Some(sheet) => read_cases(&sheet, files, args.training.input.options())?.cases,
+        None => {
+            let taught = review::for_training(&reviewed::read(&args.training.input, &shipped)?)?;
+            notice!(
+                "Labelled notes: {}; copies of them in other charts: {}; left out as the random sample: {}",
+                taught.cases.len() - taught.copies,
+                taught.copies,
+                taught.held_out
+            );
+            taught.cases
+        }
+    };
     if cases.iter().any(|case| case.note.patient_id.expose().is_empty()) {
         notice!(
             "Rows with no patient_id count as one patient each, so a name in {FEWEST_PATIENTS} or \

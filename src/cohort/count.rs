@@ -9,16 +9,16 @@ use crate::{
 /// A row of the input, labelled and ready to be counted.
 pub struct LabelledRow {
     /// Without its text.
-    note: Note,
+    pub note: Note,
     /// None for a row that is only an event.
-    labelled: Option<(Labelled, TextRead)>,
+    pub labelled: Option<(Labelled, TextRead)>,
 }
 
 impl LabelledRow {
-    pub fn new(classifier: &Classifier, note: Note) -> Self {
+    pub fn new(classifier: &Classifier, note: &Note) -> Self {
         let labelled = (!note.is_only_an_event())
-            .then(|| (classifier.label_in_detail(&note), TextRead::of(&note, 0)));
-        Self { note: Note { text: "".into(), ..note }, labelled }
+            .then(|| (classifier.label_in_detail(note), TextRead::of(note, 0)));
+        Self { note: note.without_text(), labelled }
     }
 
     /// Where no version tells two notes apart, the one with the higher `number` is in force.

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use chrono::NaiveDate;
 
+use super::{Screening, screen};
 use crate::{
     domain::{PatientId, PatientStatus, Person},
     formats::People,
@@ -30,6 +31,11 @@ impl Query {
 
     pub fn status(&self, patient: &PatientId, chart: &Chart) -> PatientStatus {
         chart.status_in(patient, &self.view(patient))
+    }
+
+    /// None without a day.
+    pub fn screening(&self, status: &PatientStatus) -> Option<Screening> {
+        Some(screen(status, self.person(&status.patient_id), self.as_of?))
     }
 
     pub fn view(&self, patient: &PatientId) -> View {

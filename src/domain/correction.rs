@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Details, Facts, Label, PartialDate, Time};
+use super::{Details, Facts, Label, PartialDate, Time, is_false};
 
 /// What is left out stays as the classifier read it, so an empty correction withdraws an earlier one.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, JsonSchema)]
@@ -14,12 +14,21 @@ pub struct Correction {
     /// For a `non_smoker`, whether the note says that the patient has never smoked.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub never: Option<bool>,
+    /// For a `current_smoker`, whether the label is only due to a quit within `--quit-months`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub recently_quit: Option<bool>,
     /// A null removes the figure.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub pack_years: Option<Option<f64>>,
     /// A null removes the date.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub quit_date: Option<Option<PartialDate>>,
+    /// The person accepted the classifier's label, which so gains no weight in the history.
+    #[serde(default, skip_serializing_if = "is_false")]
+    pub agrees: bool,
+    /// The CRC-32 of the text that was read, trimmed. The correction applies to no other text.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub checksum: Option<u32>,
 }
 
 /// A correction as the ledger stores it, with every field present.
@@ -28,20 +37,37 @@ pub struct Correction {
 pub struct StoredCorrection {
     label: Option<Label>,
     never: Option<bool>,
+    recently_quit: Option<bool>,
     pack_years: Option<Option<f64>>,
     quit_date: Option<Option<PartialDate>>,
+    agrees: bool,
+    checksum: Option<u32>,
 }
 
 impl Correction {
+    pub fn is_withdrawal(self) -> bool {
+        Self { agrees: false, checksum: None, ..self } == Self::default()
+    }
+
     pub fn applied_to(self, read: &Facts) -> Facts {
-        if self == Self::default() {
+        let label = self.label.unwrap_or(read.label);
+        let never = label == Label::NonSmoker && self.never.unwrap_or(read.never);
+        let recently_quit =
+            label == Label::CurrentSmoker && self.recently_quit.unwrap_or(read.recently_quit);
+        let keeps_label = (label, recently_quit) == (read.label, read.recently_quit)
+            && (self.agrees || self.label.is_none());
+        let gives_figures = self.pack_years.is_some() || self.quit_date.is_some();
+        let only_agrees = self.agrees && keeps_label && never == read.never && !gives_figures;
+        if self.is_withdrawal() || only_agrees {
             return read.clone();
         }
-        let mut facts = self.label.map_or_else(|| read.clone(), |label| relabelled(read, label));
-        facts.never = facts.label == Label::NonSmoker && self.never.unwrap_or(read.never);
+        let mut facts =
+            if keeps_label { read.clone() } else { relabelled(read, label, recently_quit) };
+        facts.never = never;
         let mut details = Details {
-            is_corrected: true,
-            is_only_named: false,
+            is_corrected: !self.agrees,
+            has_checked_figures: gives_figures || !self.agrees,
+            is_only_named: facts.details().is_only_named && self.agrees && !gives_figures,
             is_quit_unnamed: false,
             ..facts.details().clone()
         };
@@ -60,7 +86,7 @@ impl Correction {
 }
 
 /// Keeps of the classifier's figures only those that can go with `label`.
-fn relabelled(read: &Facts, label: Label) -> Facts {
+fn relabelled(read: &Facts, label: Label, recently_quit: bool) -> Facts {
     let mut details = read.details().clone();
     if !label.has_smoked() {
         let details = Details {
@@ -70,7 +96,6 @@ fn relabelled(read: &Facts, label: Label) -> Facts {
         };
         return Facts { label, details: Some(Box::new(details)), ..read.blank() };
     }
-    let recently_quit = read.recently_quit && label == read.label;
     let has_quit = label == Label::PastSmoker || recently_quit;
     details.quit = details.quit.filter(|_| has_quit);
     let (quit_date, details) = (read.quit_date.filter(|_| has_quit), Some(Box::new(details)));

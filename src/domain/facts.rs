@@ -56,6 +56,8 @@ pub struct Details {
     pub is_marked_as_copy: bool,
     /// A person's reading has replaced the classifier's.
     pub is_corrected: bool,
+    /// A person has given the figures, or let them stand in a correction.
+    pub has_checked_figures: bool,
     /// A checksum of each deciding sentence, to know a copy. It is too short to give the words back.
     pub wording: Vec<u16>,
     /// A deciding sentence is too long to have been written twice by chance.

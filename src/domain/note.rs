@@ -54,6 +54,18 @@ impl Note {
         Self { text: text.into(), ..Self::default() }
     }
 
+    pub fn without_text(&self) -> Self {
+        Self {
+            patient_id: self.patient_id.clone(),
+            note_id: self.note_id.clone(),
+            text: NoteText::default(),
+            previous_patient_id: self.previous_patient_id.clone(),
+            merged_into: self.merged_into.clone(),
+            handles: self.handles.clone(),
+            ..*self
+        }
+    }
+
     /// A retraction of whichever note has the handle, for a sender that does not name the patient.
     pub fn retraction_by(handle: String, version: Option<u64>) -> Self {
         let handles = vec![Handle { name: handle, takes: Some(Taking::Deletion(version)) }];

@@ -14,6 +14,7 @@ mod hl7;
 mod identity;
 mod parallel;
 mod people;
+mod quoted;
 mod read;
 mod rejection;
 mod signature;
@@ -22,10 +23,13 @@ pub mod write;
 pub use avro::{Registered, SchemaId};
 pub use body::read_body;
 pub use date::{DateFormat, parse_date};
-pub use decode::{Column, Decoder, Doubt, Layout, Mapping, Message, Needs};
+pub use decode::{
+    Column, Decoder, Doubt, Layout, Mapping, Message, Needs, WORK_LINE, parse_correction,
+};
 pub use identity::IdSystems;
 pub use parallel::map_in_order;
 pub use people::People;
+pub use quoted::{Quote, QuotingFormat};
 pub use read::{
     BadRow, Fingerprint, InputFormat, OpenError, PathPattern, Place, Progress, ReadOptions, Reader,
     Row,

@@ -49,7 +49,7 @@ pub fn write_json_line(out: &mut impl Write, record: &impl Serialize) -> io::Res
     out.write_all(b"\n")
 }
 
-fn write_row(out: &mut impl Write, cells: &[impl AsRef<str>]) -> io::Result<()> {
+pub(super) fn write_row(out: &mut impl Write, cells: &[impl AsRef<str>]) -> io::Result<()> {
     // Built in memory, since a csv writer flushes whatever it writes to.
     let mut row = csv::WriterBuilder::new().buffer_capacity(256).from_writer(Vec::new());
     for cell in cells {

@@ -122,7 +122,7 @@ fn accounts<'a>(told: &[&'a Entry], calendar: Calendar) -> Vec<Account<'a>> {
         let (date, span) = (calendar.quit_date(entry)?, calendar.quit(entry)?);
         let is_fresh = entry.date().is_some_and(|day| years_between(span.middle(), day) <= FRESH);
         let weight = match time_of_quit(entry)? {
-            _ if entry.details().is_corrected => 100.0,
+            _ if entry.details().has_checked_figures => 100.0,
             _ if told[..at].iter().any(|earlier| entry.repeats(earlier)) => 0.5,
             _ if entry.details().corrects_record => 10.0,
             Time::By(_) => 0.5,

@@ -59,7 +59,7 @@ fn kind(facts: &Facts) -> usize {
         facts.pack_years.is_some() || details.years_smoked.is_some() || details.started.is_some();
     match facts.label_that_day() {
         Label::Unknown if !details.is_quit_unnamed => 8,
-        _ if details.is_corrected || details.corrects_record || details.reports_relapse => 0,
+        _ if details.has_checked_figures || details.corrects_record || details.reports_relapse => 0,
         _ if facts.quit_date.is_some()
             || details.quit.is_some()
             || !details.quit_occasions.is_empty() =>

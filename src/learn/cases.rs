@@ -2,10 +2,11 @@
 
 use std::{collections::BTreeSet, path::PathBuf};
 
-use super::score::amounts::{Amount, Bounds};
+use super::score::amounts::{Amount, Bounds, Unit};
 use crate::{
+    cohort::Eligibility,
     domain::{Field, Label, Note, PartialDate, UnknownLabel},
-    formats::{Column, Needs, OpenError, Place, ReadOptions, Reader, Row},
+    formats::{Column, DateFormat, Needs, OpenError, Place, ReadOptions, Reader, Row, parse_date},
 };
 
 const FAULTS_SHOWN: usize = 10;
@@ -43,11 +44,15 @@ enum CellFault {
     PackYears,
     #[error("quit_year must be a year")]
     QuitYear,
+    #[error("as_of must be a date; write it as YYYY-MM-DD, or give --date-format")]
+    Day,
+    #[error("screen must be meets, does_not_meet or cannot_be_judged")]
+    Screening,
     #[error("the value of {0:?} is {1}, or map it with --label NAME=LABEL")]
     Label(String, UnknownLabel),
 }
 
-/// A note and its right answers.
+/// A note and its right answers. For a patient, the note has only the id and the day of the answers.
 pub struct Case {
     pub note: Note,
     pub place: Place,
@@ -58,11 +63,22 @@ pub struct Case {
     pub group: Option<String>,
     /// The amounts that this row's file gives answers for, each with this row's, if it has one.
     pub amounts: Vec<(Amount, Option<Bounds>)>,
+    pub screening: Option<Eligibility>,
+    /// Its place among the strata of a random sample.
+    pub stratum: Option<usize>,
+}
+
+impl Case {
+    pub fn new(note: Note, place: Place, gold: Label) -> Self {
+        let (predicted, group, amounts, screening, stratum) = Default::default();
+        Self { note, place, gold, predicted, count: 1, group, amounts, screening, stratum }
+    }
 }
 
 /// Which columns hold what.
 #[derive(Clone, Debug, Default)]
 pub struct Sheet {
+    pub unit: Unit,
     pub gold: String,
     pub predicted: Option<String>,
     pub count: Option<String>,
@@ -89,7 +105,12 @@ pub struct Cases {
 impl Sheet {
     /// Any bad row fails the whole read: a model or score from the rest would mislead.
     pub fn read(&self, files: &[PathBuf], options: ReadOptions) -> Result<Cases, CasesError> {
-        let needs = if self.predicted.is_some() { Needs::Columns } else { Needs::Text };
+        let needs = match self.unit {
+            Unit::Patient => Needs::Patient,
+            Unit::Row if self.predicted.is_some() => Needs::Columns,
+            Unit::Row => Needs::Text,
+        };
+        let dates = options.layout.date_format;
         let columns = self.columns().into_iter().flatten().collect();
         let unfilled = self.group.iter().chain(&self.skip_if).cloned().collect();
         let mut read = Cases { unfilled, ..Cases::default() };
@@ -97,7 +118,7 @@ impl Sheet {
         for row in Reader::open(files, ReadOptions { needs, columns, ..options })? {
             let added = row.map_err(|bad| bad.to_string()).and_then(|row| {
                 let place = row.place.clone();
-                self.add(row, &mut read).map_err(|fault| format!("{place}: {fault}"))
+                self.add(row, dates, &mut read).map_err(|fault| format!("{place}: {fault}"))
             });
             match added {
                 Err(fault) if shown.len() < FAULTS_SHOWN => shown.push(fault),
@@ -114,7 +135,8 @@ impl Sheet {
         }
     }
 
-    fn columns(&self) -> [Option<Column>; 8] {
+    fn columns(&self) -> [Option<Column>; 10] {
+        let of_patient = |name| (self.unit == Unit::Patient).then(|| Column::optional(name));
         let amount = |name| self.amounts.then(|| Column::optional(name));
         [
             Some(Column::required(&self.gold)),
@@ -125,17 +147,21 @@ impl Sheet {
             amount("pack_years"),
             amount("pack_years_range"),
             amount("quit_year"),
+            of_patient("as_of"),
+            of_patient("screen"),
         ]
     }
 
     fn add(
         &self,
         Row { mut note, columns, place }: Row,
+        dates: Option<DateFormat>,
         read: &mut Cases,
     ) -> Result<(), CellFault> {
         let mut cells = columns.into_iter().map(|cell| cell.filter(|it| !is_missing(it)));
         let asked = self.columns().map(|column| column.and_then(|_| cells.next().flatten()));
-        let [gold, predicted, count, group, skip, pack_years, range, quit_year] = asked;
+        let [gold, predicted, count, group, skip, pack_years, range, quit_year, day, screen] =
+            asked;
         for (column, cell) in [(&self.group, &group), (&self.skip_if, &skip)] {
             read.unfilled.retain(|name| cell.is_none() || Some(name) != column.as_ref());
         }
@@ -160,8 +186,10 @@ impl Sheet {
         let pack_years = range.or(pack_years).map(|it| bounds(&it).ok_or(CellFault::PackYears));
         let quit_year = quit_year.map(|it| year(&it).ok_or(CellFault::QuitYear));
         note.field = note.field.or(self.field);
+        let day = day.map(|it| parse_date(&it, dates).map_err(|_| CellFault::Day));
+        note.date = day.transpose()?.or(note.date);
         read.cases.push(Case {
-            gold: self.label(&gold, &self.gold)?,
+            screening: screen.map(|it| eligibility(&it).ok_or(CellFault::Screening)).transpose()?,
             predicted: predicted.transpose()?,
             count,
             group: self.group.as_ref().map(|_| group.unwrap_or_else(|| "(none)".to_owned())),
@@ -169,8 +197,7 @@ impl Sheet {
                 (Amount::PackYears, pack_years.transpose()?),
                 (Amount::QuitYear, quit_year.transpose()?.map(|year| [year, year])),
             ],
-            note,
-            place,
+            ..Case::new(note, place, self.label(&gold, &self.gold)?)
         });
         Ok(())
     }
@@ -207,6 +234,10 @@ fn flag(cell: &str) -> Option<bool> {
         "false" | "f" | "no" | "n" | "0" | "0.0" => Some(false),
         _ => None,
     }
+}
+
+fn eligibility(cell: &str) -> Option<Eligibility> {
+    serde_json::from_value(cell.to_lowercase().replace([' ', '-'], "_").into()).ok()
 }
 
 /// With a decimal point or comma.

@@ -39,11 +39,12 @@ pub struct View {
 }
 
 impl View {
-    fn shows(&self, facts: &Facts) -> bool {
+    pub fn shows(&self, facts: &Facts) -> bool {
         self.as_of.is_none_or(|as_of| facts.date().map_or(self.keeps_undated, |date| date <= as_of))
     }
 }
 
+#[derive(Clone)]
 pub struct Chart {
     pub published: Option<Published>,
     pub links: Option<Box<Links>>,
@@ -74,6 +75,11 @@ impl Chart {
         self.rows.load_all(&mut Vec::new(), pages)
     }
 
+    /// All rows must be loaded.
+    pub fn find_row(&self, note_id: &str) -> Option<&Row> {
+        self.rows.find(note_id, 0)
+    }
+
     /// Visits each row that is not empty. All must be loaded.
     pub fn each_row<'a>(&'a self, mut visit: impl FnMut(&'a str, &'a Row)) {
         self.rows.each_row(&mut visit);
@@ -82,7 +88,7 @@ impl Chart {
     /// The notes that count in `view`, in no order. All rows must be loaded.
     pub fn notes(&self, view: &View) -> Vec<(&str, Cow<'_, Facts>)> {
         let mut notes = Vec::new();
-        self.each_row(|note_id, row| row.each_counted(|facts| notes.push((note_id, facts))));
+        self.each_row(|note_id, row| row.each_counted(|it| notes.push((note_id, it.facts()))));
         notes.retain(|(_, facts)| view.shows(facts));
         notes
     }

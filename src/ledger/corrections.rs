@@ -109,8 +109,11 @@ impl Corrections {
         let current = Sending::of(in_force)?;
         let applies = |(correction, text): &&(SentCorrection, Option<Sending>)| {
             let was_in_force = current.sent.is_no_later_than(correction.sent);
-            correction.version.is_none_or(|_| correction.version == current.version)
-                && (was_in_force || text.is_some_and(|text| text.has_the_text_of(&current)))
+            let is_its_text = match correction.correction.checksum.zip(current.fingerprint) {
+                Some((read, in_force)) => read == in_force,
+                None => was_in_force || text.is_some_and(|text| text.has_the_text_of(&current)),
+            };
+            is_its_text && correction.version.is_none_or(|_| correction.version == current.version)
         };
         self.made.iter().filter(applies).max_by_key(|(it, _)| it.sent).map(|(it, _)| it.correction)
     }

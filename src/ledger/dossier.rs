@@ -8,7 +8,7 @@ use super::{
     Filing, Filings,
     corrections::{Corrections, Sending, SentCorrection},
 };
-use crate::domain::Facts;
+use crate::domain::{Correction, Facts};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Dossier {
@@ -80,11 +80,21 @@ impl Dossier {
         }
     }
 
+    /// The person's reading that applies to the text in force.
+    pub(super) fn correction(&self) -> Option<Correction> {
+        let correction = self.corrections.as_ref()?.of(self.filings.in_force()?);
+        correction.filter(|it| !it.is_withdrawal())
+    }
+
     /// What the note counts as: its newest label, with a person's correction.
     pub fn facts(&self) -> Option<Cow<'_, Facts>> {
-        let in_force = self.filings.in_force()?;
-        let facts = &self.filings.newest_label(in_force).facts;
-        let correction = self.corrections.as_ref().and_then(|it| it.of(in_force));
-        Some(correction.map_or(Cow::Borrowed(facts), |it| Cow::Owned(it.applied_to(facts))))
+        Some(corrected(
+            &self.filings.newest_label(self.filings.in_force()?).facts,
+            self.correction(),
+        ))
     }
+}
+
+pub(super) fn corrected(read: &Facts, correction: Option<Correction>) -> Cow<'_, Facts> {
+    correction.map_or(Cow::Borrowed(read), |it| Cow::Owned(it.applied_to(read)))
 }

@@ -50,13 +50,33 @@ impl Ledger {
         self.replaced
     }
 
-    /// Carries out the merges, and gives every patient's chart in the order of their ids.
-    pub fn into_charts(mut self) -> Vec<(PatientId, Chart)> {
+    /// Carries out the merges, and the retractions by a handle.
+    pub fn settle(&mut self) {
+        self.settle_watched(|_, _| ());
+    }
+
+    /// `before` is called before each event reaches its patient.
+    pub(super) fn settle_watched(&mut self, mut before: impl FnMut(&Self, &PatientId)) {
         let mut waiting = VecDeque::from(std::mem::take(&mut self.changes.events));
         while let Some((patient, event)) = waiting.pop_front() {
+            before(self, &patient);
             self.add(&patient, event);
             waiting.extend(self.changes.events.drain(..));
         }
+    }
+
+    pub fn get(&self, patient: &PatientId) -> Option<&Chart> {
+        self.charts.get(patient)
+    }
+
+    /// In no order.
+    pub fn charts(&self) -> impl Iterator<Item = (&PatientId, &Chart)> {
+        self.charts.iter()
+    }
+
+    /// Settles, and gives every patient's chart in the order of their ids.
+    pub fn into_charts(mut self) -> Vec<(PatientId, Chart)> {
+        self.settle();
         let mut charts = Vec::from_iter(self.charts);
         charts.sort_unstable_by(|a, b| a.0.cmp(&b.0));
         charts

@@ -22,6 +22,7 @@ mod pages;
 pub mod record;
 mod row;
 mod summary;
+mod trial;
 
 pub use apply::{Changes, apply};
 pub use chart::{Chart, Published, View};
@@ -39,7 +40,8 @@ pub use memory::Ledger;
 pub use notice::Notice;
 pub use origin::{Origin, Sent};
 pub use pages::{NothingStored, Page, PagePath, PageSource};
-pub use row::Row;
+pub use row::{Counted, Row};
+pub use trial::Trial;
 
 use sha2::{Digest, Sha256};
 

@@ -52,12 +52,14 @@ impl PageSource for NothingStored {
     }
 }
 
+#[derive(Clone)]
 pub(super) struct Node {
     /// None once a row below may have changed.
     summary: Option<Box<Summary>>,
     content: Content,
 }
 
+#[derive(Clone)]
 enum Content {
     NotLoaded,
     /// Sorted by note id.
@@ -142,6 +144,14 @@ impl Node {
         Ok(())
     }
 
+    pub fn find(&self, note_id: &str, depth: usize) -> Option<&Row> {
+        match &self.content {
+            Content::NotLoaded => unreachable!("all pages are loaded before a row is looked for"),
+            Content::Parts(parts) => parts[part_of(note_id, depth)].find(note_id, depth + 1),
+            Content::Rows(rows) => rows.iter().find(|(id, _)| id == note_id).map(|(_, row)| row),
+        }
+    }
+
     pub fn each_row<'a>(&'a self, visit: &mut impl FnMut(&'a str, &'a Row)) {
         match &self.content {
             Content::NotLoaded => unreachable!("all pages are loaded before all rows are read"),
@@ -162,7 +172,7 @@ impl Node {
             Summary::of_parts(parts.iter().map(Self::summary))
         } else {
             let mut notes = Vec::new();
-            self.each_row(&mut |id, row| row.each_counted(|facts| notes.push((id, facts))));
+            self.each_row(&mut |id, row| row.each_counted(|it| notes.push((id, it.facts()))));
             Summary::of_notes(&notes)
         };
         self.summary = Some(Box::new(summary));

@@ -4,8 +4,8 @@ use std::borrow::Cow;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Dossier, Filing, IdHash, Kind, corrections::Sending};
-use crate::domain::{Facts, PatientId};
+use super::{Dossier, Filing, IdHash, Kind, corrections::Sending, dossier::corrected};
+use crate::domain::{Correction, Facts, PatientId};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Row {
@@ -23,6 +23,28 @@ struct Forwarded {
     via: PatientId,
     owner: PatientId,
     dossier: Dossier,
+}
+
+/// A note that counts.
+#[derive(Clone, Copy)]
+pub struct Counted<'a> {
+    /// The retired patient under whom it was filed, if it came by a merge.
+    pub owner: Option<&'a PatientId>,
+    /// The newest label of the text in force.
+    pub filing: &'a Filing,
+    pub correction: Option<Correction>,
+}
+
+impl<'a> Counted<'a> {
+    fn of(owner: Option<&'a PatientId>, dossier: &'a Dossier) -> Option<Self> {
+        let filing = dossier.filings.newest_label(dossier.filings.in_force()?);
+        Some(Self { owner, filing, correction: dossier.correction() })
+    }
+
+    /// What it counts as.
+    pub fn facts(&self) -> Cow<'a, Facts> {
+        corrected(&self.filing.facts, self.correction)
+    }
 }
 
 impl From<Dossier> for Row {
@@ -78,22 +100,27 @@ impl Row {
         has_changed
     }
 
-    /// Visits the facts that count. Under merged ids, one note id is one note unless the dates differ.
-    pub fn each_counted<'a>(&'a self, mut visit: impl FnMut(Cow<'a, Facts>)) {
+    /// Visits the notes that count. Under merged ids, one note id is one note unless the dates differ.
+    pub fn each_counted<'a>(&'a self, mut visit: impl FnMut(Counted<'a>)) {
         if self.forwarded.is_empty() {
-            return self.own.facts().into_iter().for_each(visit);
+            return Counted::of(None, &self.own).into_iter().for_each(visit);
         }
-        let all = || [&self.own].into_iter().chain(self.forwarded.iter().map(|it| &it.dossier));
-        let in_force = |it: &'a Dossier| Some((Sending::of(it.filings.in_force()?)?, it));
+        let forwarded = || self.forwarded.iter().map(|it| (Some(&it.owner), &it.dossier));
+        let all = || [(None, &self.own)].into_iter().chain(forwarded());
+        let in_force = |(owner, it): (_, &'a Dossier)| {
+            Some((Sending::of(it.filings.in_force()?)?, it, Counted::of(owner, it)?))
+        };
         let mut copies = Vec::from_iter(all().filter_map(in_force));
-        copies.sort_by_key(|(sending, _)| sending.precedence());
-        while let Some((sending, newest)) = copies.pop() {
-            copies.retain(|(other, _)| are_two_notes(&sending, other));
-            let others = all().filter(|it| !std::ptr::eq(*it, newest));
+        copies.sort_by_key(|(sending, ..)| sending.precedence());
+        while let Some((sending, newest, counted)) = copies.pop() {
+            copies.retain(|(other, ..)| are_two_notes(&sending, other));
+            let others = all().map(|(_, it)| it).filter(|it| !std::ptr::eq(*it, newest));
             let others = others.filter(|it| {
                 it.last_sending().is_none_or(|other| !are_two_notes(&sending, &other))
             });
-            combined(newest, others).into_iter().for_each(|facts| visit(Cow::Owned(facts)));
+            if let Some(note) = combined(newest, others) {
+                visit(Counted { correction: note.correction(), ..counted });
+            }
         }
     }
 }
@@ -102,8 +129,8 @@ fn are_two_notes(a: &Sending, b: &Sending) -> bool {
     a.day.zip(b.day).is_some_and(|(a, b)| a != b)
 }
 
-/// The facts of a note's newest copy, after what was sent about it under the other ids.
-fn combined<'a>(newest: &Dossier, others: impl Iterator<Item = &'a Dossier>) -> Option<Facts> {
+/// A note's newest copy, after what was sent about it under the other ids, unless that retracts it.
+fn combined<'a>(newest: &Dossier, others: impl Iterator<Item = &'a Dossier>) -> Option<Dossier> {
     let mut note = newest.clone();
     let moved_it_here = |out: &Filing| {
         let is_its_move =
@@ -124,5 +151,5 @@ fn combined<'a>(newest: &Dossier, others: impl Iterator<Item = &'a Dossier>) -> 
         }
         other.corrections.iter().for_each(|corrections| note.corrections().absorb(corrections));
     }
-    note.facts().map(Cow::into_owned)
+    note.filings.in_force().is_some().then_some(note)
 }

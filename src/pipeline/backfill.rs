@@ -10,7 +10,7 @@ use super::{
     Deployment,
     labels::LabelledNote,
     ledger_feed::{LedgerFeed, OpenTransactions},
-    loader::{Loader, Mark, Rate},
+    loader::{self, Loader, Mark, Rate, Target},
     tally::Tally,
 };
 use crate::{
@@ -18,8 +18,10 @@ use crate::{
     domain::{Label, Note},
     formats::Fingerprint,
     kafka::{Bookmark, Bookmarks, Cluster, Group, patiently},
-    ledger::{Origin, record::Record},
+    ledger::{Origin, Trial, record::Record},
 };
+
+const ACTOR: &str = "backfill";
 
 /// Backfills in a row with the same settings. What one of an earlier series loaded may since have
 /// been labelled otherwise, so it does not count as loaded.
@@ -30,25 +32,39 @@ struct Series {
 }
 
 impl Series {
-    fn join(cluster: &Cluster, settings: u64) -> Result<Self> {
-        let group = Group::new(cluster, "backfill", &cluster.topics.dead_letters)?;
-        let last = group.bookmarks([0])?.remove(&0);
+    fn group(cluster: &Cluster) -> Result<Group> {
+        Group::new(cluster, ACTOR, &cluster.topics.dead_letters)
+    }
+
+    /// Backfills that start together find the same predecessor, and so agree on the id.
+    fn next(cluster: &Cluster, settings: u64) -> Result<Self> {
+        let last = Self::group(cluster)?.bookmarks([0])?.remove(&0);
         let last = last.and_then(|bookmark| serde_json::from_str::<Self>(&bookmark.memo).ok());
-        // Backfills that start together find the same predecessor, and so agree on the id.
         let id = match last {
             Some(last) if last.settings == settings => last.id,
             Some(last) => last.id.wrapping_add(1),
             None => 0,
         };
-        let series = Self { settings, id };
-        let memo = serde_json::to_string(&series)?;
-        group.store(&Bookmarks::from([(0, Bookmark { offset: 0, memo })]))?;
-        Ok(series)
+        Ok(Self { settings, id })
+    }
+
+    fn store(&self, cluster: &Cluster) -> Result<()> {
+        let memo = serde_json::to_string(self)?;
+        Self::group(cluster)?.store(&Bookmarks::from([(0, Bookmark { offset: 0, memo })]))
+    }
+
+    fn job(&self, files: Option<u64>) -> u64 {
+        (files.unwrap_or_else(|| fastrand::u64(..)) ^ self.settings).wrapping_add(self.id)
     }
 }
 
+enum Sink<'a> {
+    Service(Box<Loader<'a>>),
+    Trial(&'a mut Trial),
+}
+
 pub struct Backfill<'a> {
-    loader: Loader<'a>,
+    sink: Sink<'a>,
     classifier: &'a Classifier,
     rate: Rate,
     mark: Mark,
@@ -66,21 +82,30 @@ impl<'a> Backfill<'a> {
         deployment: &'a Deployment,
         classifier: &'a Classifier,
         job: Fingerprint,
-        rate: Rate,
+        target: Target<'a>,
         again: bool,
     ) -> Result<Self> {
-        let Series { settings, id } =
-            patiently(|| Series::join(&deployment.cluster, job.settings))?;
-        let files = job.files.unwrap_or_else(|| fastrand::u64(..));
-        let mut loader =
-            Loader::open(deployment, "backfill", (files ^ settings).wrapping_add(id), rate)?;
-        let mark = loader.stored.filter(|_| !again).unwrap_or_else(Mark::beginning);
+        let cluster = &deployment.cluster;
+        let series = patiently(|| Series::next(cluster, job.settings))?;
+        let (mut sink, stored, rate) = match target {
+            Target::Service(rate) => {
+                patiently(|| series.store(cluster))?;
+                let loader = Loader::open(deployment, ACTOR, series.job(job.files), rate)?;
+                let stored = loader.stored;
+                (Sink::Service(Box::new(loader)), stored, rate)
+            }
+            Target::Trial(trial) => {
+                let stored = patiently(|| loader::peek(cluster, ACTOR, series.job(job.files)))?;
+                (Sink::Trial(trial), stored, Rate(None))
+            }
+        };
+        let mark = stored.filter(|_| !again).unwrap_or_else(Mark::beginning);
         let first_loaded = match job.files {
-            Some(files) => first_load(&deployment.cluster, &mut loader, files, mark.epoch)?,
+            Some(files) => first_load(cluster, &mut sink, files, mark.epoch)?,
             None => mark.epoch,
         };
         Ok(Self {
-            loader,
+            sink,
             classifier,
             rate,
             mark,
@@ -144,7 +169,10 @@ impl<'a> Backfill<'a> {
         };
         let labelled: Vec<_> = chunk.into_par_iter().enumerate().map(label).collect();
         let mark = Mark { epoch, notes: done + labelled.len() as u64, finished };
-        self.loader.publish(&labelled, mark)?;
+        match &mut self.sink {
+            Sink::Service(loader) => loader.publish(&labelled, mark)?,
+            Sink::Trial(trial) => labelled.iter().for_each(|note| note.try_on(trial)),
+        }
         self.mark = mark;
         labelled
             .iter()
@@ -155,11 +183,14 @@ impl<'a> Backfill<'a> {
 }
 
 /// When the files were first loaded. If the ledger does not know them, it learns that this `began` then.
-fn first_load(cluster: &Cluster, loader: &mut Loader, files: u64, began: u64) -> Result<u64> {
+fn first_load(cluster: &Cluster, sink: &mut Sink, files: u64, began: u64) -> Result<u64> {
     let (key, open) = (Record::load_key(files), OpenTransactions::WaitedFor);
-    match patiently(|| LedgerFeed::new(cluster)?.newest(Record::SHARED_PARTITION, &key, open))? {
-        Some(Record::Load { began, .. }) => Ok(began),
-        _ => {
+    let known =
+        patiently(|| LedgerFeed::new(cluster)?.newest(Record::SHARED_PARTITION, &key, open))?;
+    match (known, sink) {
+        (Some(Record::Load { began, .. }), _) => Ok(began),
+        (_, Sink::Trial(_)) => Ok(began),
+        (_, Sink::Service(loader)) => {
             loader.record(Record::SHARED_PARTITION, &Record::Load { files, began }).map(|()| began)
         }
     }

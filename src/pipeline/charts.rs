@@ -3,7 +3,10 @@
 use anyhow::Result;
 
 use super::{Deployment, ledger_feed::LedgerFeed};
-use crate::{domain::PatientId, ledger::Chart};
+use crate::{
+    domain::PatientId,
+    ledger::{Chart, Charts, Ledger},
+};
 
 pub fn of_patient(deployment: &Deployment, patient: &PatientId) -> Result<Option<Chart>> {
     let partition = deployment.label_partition(patient.expose());
@@ -24,4 +27,16 @@ pub fn each(
             .try_for_each(|(id, chart)| visit(id, chart))?;
     }
     Ok(())
+}
+
+/// The whole ledger, in memory.
+pub fn all(deployment: &Deployment) -> Result<Ledger> {
+    let (mut feed, mut ledger) = (LedgerFeed::new(&deployment.cluster)?, Ledger::default());
+    for partition in 0..deployment.label_partitions {
+        feed.open(partition, 0)?;
+        feed.read_rest(|record| {
+            let Ok(()) = ledger.put(record);
+        })?;
+    }
+    Ok(ledger)
 }

@@ -29,6 +29,18 @@ pub struct Provenance {
     pub handles: Vec<IdHash>,
 }
 
+impl Provenance {
+    /// What the label means for its patient's chart.
+    pub fn events(self, label: &DocumentLabel) -> impl Iterator<Item = Event> + use<> {
+        let Self { kind, origin, text_read, details, handles } = self;
+        let filing = Filing::new(label, kind, origin).with(text_read, details);
+        let note_id = label.note_id.clone();
+        let listed =
+            (!handles.is_empty()).then(|| Event::Listed { note_id: note_id.clone(), handles });
+        listed.into_iter().chain([Event::Filed { note_id, filing }])
+    }
+}
+
 pub fn send_label(
     transaction: &Transaction,
     deployment: &Deployment,
@@ -108,12 +120,8 @@ pub fn received(message: &Message) -> Result<Option<(PatientId, Vec<Event>)>> {
 }
 
 fn filed(message: &Message) -> Option<(PatientId, Vec<Event>)> {
-    let Provenance { kind, origin, text_read, details, handles } =
-        serde_json::from_slice(message.header(LABEL_HEADER)?).ok()?;
+    let provenance: Provenance = serde_json::from_slice(message.header(LABEL_HEADER)?).ok()?;
     let label: DocumentLabel = serde_json::from_slice(message.value()?).ok()?;
-    let filing = Filing::new(&label, kind, origin).with(text_read, details);
-    let listed =
-        (!handles.is_empty()).then(|| Event::Listed { note_id: label.note_id.clone(), handles });
-    let events = listed.into_iter().chain([Event::Filed { note_id: label.note_id, filing }]);
-    Some((label.patient_id, events.collect()))
+    let events = provenance.events(&label).collect();
+    Some((label.patient_id, events))
 }

@@ -13,10 +13,10 @@ use super::{
 };
 use crate::{
     classify::{Classifier, Labelled},
-    domain::{Label, Note},
+    domain::{DocumentLabel, Label, Note},
     formats::{self, Decoder},
     kafka::{Message, Outgoing, Transaction},
-    ledger::{Event, Naming, Origin, Sent, TextRead, of_note, stable_hash},
+    ledger::{Event, Naming, Origin, Sent, TextRead, Trial, of_note, stable_hash},
 };
 
 const BUG: &str = "a bug in smokestream, at a place that the log gives; report it, then replay";
@@ -162,13 +162,32 @@ impl LabelledNote {
     }
 
     pub fn send(&self, transaction: &Transaction, deployment: &Deployment) -> Result<()> {
-        self.labelled
-            .iter()
-            .try_for_each(|labelled| self.send_labels(labelled, transaction, deployment))?;
-        let named = self.namings().map(Event::Named);
-        named.chain(Event::beside(&self.note, self.sent)).try_for_each(|event| {
+        for sentence in self.labelled.iter().flat_map(Labelled::sentence_labels) {
+            transaction.send(Outgoing {
+                topic: &deployment.cluster.topics.sentence_labels,
+                key: Some(sentence.patient_id.expose().as_bytes()),
+                value: Some(&serde_json::to_vec(&sentence)?),
+                ..Outgoing::default()
+            })?;
+        }
+        for (label, provenance) in self.labels() {
+            events::send_label(transaction, deployment, &label, &provenance)?;
+        }
+        self.events().try_for_each(|event| {
             events::send_event(transaction, deployment, &self.note.patient_id, &event)
         })
+    }
+
+    /// Does in memory what the aggregator would do with all that `send` sends.
+    pub fn try_on(&self, trial: &mut Trial) {
+        for (label, provenance) in self.labels() {
+            provenance.events(&label).for_each(|event| trial.add(&label.patient_id, event));
+        }
+        self.events().for_each(|event| trial.add(&self.note.patient_id, event));
+    }
+
+    fn events(&self) -> impl Iterator<Item = Event> {
+        self.namings().map(Event::Named).chain(Event::beside(&self.note, self.sent))
     }
 
     fn namings(&self) -> impl Iterator<Item = Naming> {
@@ -177,38 +196,18 @@ impl LabelledNote {
         Naming::all_in(&self.note, Origin { timestamp, ..self.origin })
     }
 
-    fn send_labels(
-        &self,
-        labelled: &Labelled,
-        transaction: &Transaction,
-        deployment: &Deployment,
-    ) -> Result<()> {
-        for sentence in labelled.sentence_labels() {
-            transaction.send(Outgoing {
-                topic: &deployment.cluster.topics.sentence_labels,
-                key: Some(sentence.patient_id.expose().as_bytes()),
-                value: Some(&serde_json::to_vec(&sentence)?),
-                ..Outgoing::default()
-            })?;
-        }
-        for (label, kind) in of_note(labelled.document.clone(), &self.note) {
+    fn labels(&self) -> impl Iterator<Item = (DocumentLabel, Provenance)> {
+        let labels = self.labelled.iter().flat_map(|it| of_note(it.document.clone(), &self.note));
+        labels.map(|(label, kind)| {
+            let details = || self.labelled.as_ref().and_then(|it| it.details.clone());
             let (timestamp, text_read, details) = match label.deleted {
                 true => (self.retracts_at, None, None),
-                false => (self.origin.timestamp, Some(self.text_read), labelled.details.clone()),
+                false => (self.origin.timestamp, Some(self.text_read), details()),
             };
-            let provenance = Provenance {
-                kind,
-                origin: Origin { timestamp, ..self.origin },
-                text_read,
-                details,
-                handles: self
-                    .namings()
-                    .map(|it| it.handle)
-                    .filter(|_| label.patient_id == self.note.patient_id)
-                    .collect(),
-            };
-            events::send_label(transaction, deployment, &label, &provenance)?;
-        }
-        Ok(())
+            let is_own = label.patient_id == self.note.patient_id;
+            let handles = self.namings().map(|it| it.handle).filter(|_| is_own).collect();
+            let origin = Origin { timestamp, ..self.origin };
+            (label, Provenance { kind, origin, text_read, details, handles })
+        })
     }
 }

@@ -11,8 +11,8 @@ use serde::{Deserialize, Serialize};
 
 use super::{Deployment, labels::LabelledNote, now_ms, worker::seal};
 use crate::{
-    kafka::{Bookmark, Bookmarks, Group, Writer, patiently},
-    ledger::record::Record,
+    kafka::{Bookmark, Bookmarks, Cluster, Group, Writer, patiently},
+    ledger::{Trial, record::Record},
 };
 
 /// An open transaction holds up the live labels behind it, so each is kept short.
@@ -46,6 +46,12 @@ impl Rate {
     }
 }
 
+/// What becomes of the new labels.
+pub enum Target<'a> {
+    Service(Rate),
+    Trial(&'a mut Trial),
+}
+
 pub struct Loader<'a> {
     deployment: &'a Deployment,
     actor: &'static str,
@@ -64,7 +70,7 @@ impl<'a> Loader<'a> {
         job: u64,
         rate: Rate,
     ) -> Result<Self> {
-        let (cluster, name) = (&deployment.cluster, format!("{actor}.{job:016x}"));
+        let (cluster, name) = (&deployment.cluster, job_name(actor, job));
         let writer = Writer::new(cluster, &name)?;
         // An offset needs a topic. On this quiet one, the group shows next to no lag.
         let group = Group::new(cluster, &name, &cluster.topics.dead_letters)?;
@@ -122,7 +128,20 @@ impl<'a> Loader<'a> {
 
     fn fetch_mark(&mut self) -> Result<Option<Mark>> {
         self.writer.settle()?;
-        let bookmark = self.group.bookmarks([0])?.remove(&0);
-        Ok(bookmark.and_then(|bookmark| serde_json::from_str(&bookmark.memo).ok()))
+        mark_of(&self.group)
     }
+}
+
+/// How far a job has come, asked without disturbing it if it is running.
+pub fn peek(cluster: &Cluster, actor: &str, job: u64) -> Result<Option<Mark>> {
+    mark_of(&Group::new(cluster, &job_name(actor, job), &cluster.topics.dead_letters)?)
+}
+
+fn job_name(actor: &str, job: u64) -> String {
+    format!("{actor}.{job:016x}")
+}
+
+fn mark_of(group: &Group) -> Result<Option<Mark>> {
+    let bookmark = group.bookmarks([0])?.remove(&0);
+    Ok(bookmark.and_then(|bookmark| serde_json::from_str(&bookmark.memo).ok()))
 }

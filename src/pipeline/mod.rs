@@ -33,7 +33,7 @@ pub use context::Settings;
 pub use dead_letter::DeadLetter;
 pub use deployment::Deployment;
 pub use labels::Labelling;
-pub use loader::Rate;
+pub use loader::{Rate, Target};
 pub use notes_topic::OtherNotesTopic;
 pub use registry::{Registry, WrongRegistry};
 pub use sandbox::Sandbox;

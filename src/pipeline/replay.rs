@@ -14,7 +14,7 @@ use super::{
     Deployment, Labelling, cursors,
     labels::{Arrival, LabelledNote},
     ledger_feed::{LedgerFeed, OpenTransactions},
-    loader::{Loader, Mark, Rate},
+    loader::{Loader, Mark, Rate, Target},
     notes_topic, now_ms,
     registry::Outage,
     sending,
@@ -80,13 +80,17 @@ impl<'a> Replay<'a> {
         self.plan.iter().map(|(offsets, _)| (offsets.end - offsets.start) as u64).sum()
     }
 
-    /// Publishes at a `rate`, or not at all. `progress` hears how many more offsets are done.
+    /// `progress` hears how many more offsets are done.
     pub fn run(
         mut self,
         labelling: &Labelling,
-        rate: Option<Rate>,
+        target: Target,
         mut progress: impl FnMut(u64) -> ControlFlow<()>,
     ) -> Result<Report> {
+        let (rate, mut trial) = match target {
+            Target::Service(rate) => (Some(rate), None),
+            Target::Trial(trial) => (None, Some(trial)),
+        };
         let counted = Counted::read(self.deployment)?;
         let (mut mark, mut report) = (Mark::beginning(), Report::default());
         let open = |rate| Loader::open(self.deployment, "replay", fastrand::u64(..), rate);
@@ -132,6 +136,9 @@ impl<'a> Replay<'a> {
                 mark.notes += chunk.len() as u64;
                 if let Some(loader) = &mut loader {
                     loader.publish(&chunk, mark)?;
+                }
+                if let Some(trial) = &mut trial {
+                    chunk.iter().for_each(|note| note.try_on(trial));
                 }
                 if progress((self.reader.position().min(offsets.end) - from) as u64).is_break() {
                     return Ok(report);

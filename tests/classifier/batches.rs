@@ -9,7 +9,7 @@ use std::{
 use serde_json::Value;
 use smokestream::{
     domain::Note,
-    learn::score::amounts::{Amount, Outcome},
+    learn::score::amounts::{Amount, Outcome, Unit},
 };
 use walkdir::WalkDir;
 
@@ -52,7 +52,10 @@ fn failures(language: &str, rows: &[Value]) -> Vec<String> {
         for ((key, amount, figure), _) in figures.into_iter().zip(is_answered).filter(|it| it.1) {
             let range = serde_json::from_value(row[format!("{key}_range")].clone()).ok();
             let gold = range.or(row[key].as_f64().map(|gold| [gold, gold]));
-            if amount.judge(gold, figure).is_some_and(|outcome| outcome != Outcome::Within) {
+            if amount
+                .judge(Unit::Row, gold, figure)
+                .is_some_and(|outcome| outcome != Outcome::Within)
+            {
                 failures.push(format!("{id} has {key} {}, not {}", row[key], Value::from(figure)));
             }
         }

@@ -3,7 +3,7 @@ use std::{
     slice,
 };
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use chrono::{Datelike, NaiveDate};
 
 use super::{Input, Rejected};
@@ -59,15 +59,26 @@ pub fn read_people(
     rejected: &mut Rejected,
 ) -> Result<Option<People>> {
     let Some(path) = path else { return Ok(None) };
+    let lacking = || {
+        format!(
+            "{} gave no birth dates; it needs patient_id, and birth_date or year_of_birth",
+            path.display()
+        )
+    };
+    read_people_if_any(path, as_of, notes, rejected)?.with_context(lacking).map(Some)
+}
+
+/// None if the file has no birth dates.
+pub fn read_people_if_any(
+    path: &Path,
+    as_of: Option<NaiveDate>,
+    notes: &ReadOptions,
+    rejected: &mut Rejected,
+) -> Result<Option<People>> {
     let mut people =
         People::new(as_of.map_or(LATEST_UNDATED_YEAR, |day| day.year()), notes.layout.date_format);
     each_row(path, People::columns(), notes, rejected, |row| people.add(row))?;
-    ensure!(
-        people.has_birth_dates(),
-        "{} gave no birth dates; it needs patient_id, and birth_date or year_of_birth",
-        path.display()
-    );
-    Ok(Some(people))
+    Ok(Some(people).filter(People::has_birth_dates))
 }
 
 fn read_index(path: &Path, notes: &ReadOptions, rejected: &mut Rejected) -> Result<IndexRows> {

@@ -187,7 +187,7 @@ impl Iterator for Input {
 /// The rows that were left out.
 #[derive(Default)]
 pub struct Rejected {
-    count: u64,
+    pub count: u64,
 }
 
 impl Rejected {

@@ -10,29 +10,30 @@ use crate::{
 #[derive(clap::Args, Clone, Debug)]
 #[command(next_help_heading = "Labels")]
 pub struct LabelledArgs {
-    /// The column of right labels; rows where it is empty are left out
+    /// The column of right labels; rows where it is empty are left out [default: the labels in a work file of `review`, given beside the notes]
     #[arg(long, value_name = "COLUMN")]
-    gold: String,
+    gold: Option<String>,
     /// Your name for a label, such as ex-smoker=past_smoker; repeatable
     #[arg(long, value_name = "NAME=LABEL", value_parser = label_name)]
     label: Vec<(String, Label)>,
     /// Leave out the rows where this column is true
-    #[arg(long, value_name = "COLUMN")]
+    #[arg(long, value_name = "COLUMN", requires = "gold")]
     skip_if: Option<String>,
     /// Read rows that name no field as values of this one: smoking or tobacco_alcohol
-    #[arg(long, value_name = "FIELD", value_parser = field)]
+    #[arg(long, value_name = "FIELD", value_parser = field, requires = "gold")]
     field: Option<Field>,
 }
 
 impl LabelledArgs {
-    pub fn sheet(&self) -> Sheet {
-        Sheet {
-            gold: self.gold.clone(),
+    /// None without a column of labels.
+    pub fn sheet(&self) -> Option<Sheet> {
+        Some(Sheet {
+            gold: self.gold.clone()?,
             skip_if: self.skip_if.clone(),
             label_names: self.label.clone(),
             field: self.field,
             ..Sheet::default()
-        }
+        })
     }
 }
 

@@ -15,7 +15,7 @@ mod view;
 
 pub use classifier::ClassifierArgs;
 pub use cluster::ClusterArgs;
-pub use days::{DayArgs, day, read_people};
+pub use days::{DayArgs, day, read_people, read_people_if_any};
 pub use input::{Input, InputArgs, LayoutArgs, Rejected, ThreadsArgs, encoding};
 pub use labelled::{LabelledArgs, label_name, read_cases};
 pub use labelling::LabellingArgs;

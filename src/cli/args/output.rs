@@ -8,7 +8,7 @@ use crate::{
     cohort::CohortSummary,
     domain::PatientStatus,
     formats::{
-        fhir, map_in_order,
+        QuotingFormat, fhir, map_in_order,
         write::{OutputFormat, write_json_line},
     },
 };
@@ -20,7 +20,16 @@ const BATCH_PATIENTS: usize = 512;
 pub struct OutputArgs {
     /// What to write to standard output
     #[arg(long, default_value = "jsonl", ignore_case = true)]
-    pub format: OutputFormat,
+    format: OutputFormat,
+    /// Add the deciding sentences to each record; the output then holds note text
+    #[arg(long)]
+    pub quotes: bool,
+}
+
+impl OutputArgs {
+    pub fn format(self) -> QuotingFormat {
+        QuotingFormat { format: self.format, has_quotes: self.quotes }
+    }
 }
 
 #[derive(clap::Args, Clone, Copy, Debug)]

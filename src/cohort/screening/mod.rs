@@ -6,7 +6,7 @@ mod tests;
 
 use chrono::NaiveDate;
 use schemars::JsonSchema;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use self::criteria::{Answer, Finding};
 use crate::{
@@ -14,7 +14,9 @@ use crate::{
     formats::write::{Tabular, cell, conflicts_cell, list},
 };
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
 #[serde(rename_all = "snake_case")]
 pub enum Eligibility {
     Meets,
@@ -131,7 +133,8 @@ pub fn screen(patient: &PatientStatus, person: Person, as_of: NaiveDate) -> Scre
     }
 }
 
-fn note_ids(history: &History) -> Vec<String> {
+/// The notes behind the smoking facts.
+pub fn note_ids(history: &History) -> Vec<String> {
     let last_smoking = history.last_smoking.as_ref().filter(|_| history.quit_date.is_none());
     let sources = [
         history.latest.as_ref().map(|latest| &latest.note_id),

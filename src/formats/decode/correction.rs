@@ -12,7 +12,7 @@ const MOST_PACK_YEARS: f64 = 400.0;
 
 const NOT_AN_OBJECT: Rejection = Rejection::Invalid {
     field: "correction",
-    expected: "an object with any of label, never, pack_years and quit_date, and nothing else",
+    expected: "an object with any of label, never, recently_quit, pack_years, quit_date, agrees and checksum, and nothing else",
 };
 
 pub fn parse(json: &str, dates: Option<DateFormat>) -> Result<Correction, Rejection> {
@@ -23,9 +23,13 @@ pub fn parse(json: &str, dates: Option<DateFormat>) -> Result<Correction, Reject
         if same_name(name, "label") {
             correction.label = given.map(label).transpose()?;
         } else if same_name(name, "never") {
-            let invalid =
-                Rejection::Invalid { field: "correction.never", expected: "true or false" };
-            correction.never = given.map(|value| value.as_bool().ok_or(invalid)).transpose()?;
+            correction.never = flag(given, "correction.never")?;
+        } else if same_name(name, "recently_quit") {
+            correction.recently_quit = flag(given, "correction.recently_quit")?;
+        } else if same_name(name, "agrees") {
+            correction.agrees = flag(given, "correction.agrees")? == Some(true);
+        } else if same_name(name, "checksum") {
+            correction.checksum = given.map(checksum).transpose()?;
         } else if same_name(name, "pack_years") {
             correction.pack_years = Some(given.map(pack_years).transpose()?);
         } else if same_name(name, "quit_date") {
@@ -46,6 +50,16 @@ pub fn parse(json: &str, dates: Option<DateFormat>) -> Result<Correction, Reject
 /// A number or a string, as typed.
 fn typed(value: &Value) -> String {
     value.as_str().map_or_else(|| value.to_string(), |text| text.trim().to_owned())
+}
+
+fn flag(value: Option<&Value>, field: &'static str) -> Result<Option<bool>, Rejection> {
+    let invalid = Rejection::Invalid { field, expected: "true or false" };
+    value.map(|value| value.as_bool().ok_or(invalid)).transpose()
+}
+
+fn checksum(value: &Value) -> Result<u32, Rejection> {
+    let expected = "the CRC-32 of the note's text, as a whole number";
+    typed(value).parse().map_err(|_| Rejection::Invalid { field: "correction.checksum", expected })
 }
 
 fn label(value: &Value) -> Result<Label, Rejection> {

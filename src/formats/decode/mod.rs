@@ -12,6 +12,7 @@ mod tests;
 
 use std::sync::atomic::Ordering::Relaxed;
 
+pub use correction::parse as parse_correction;
 pub use message::Message;
 pub use names::{Column, Layout, Mapping, Needs};
 pub use sightings::Doubt;
@@ -33,6 +34,9 @@ use crate::domain::Note;
 /// How deep FHIR Bundles may nest.
 const MAX_BUNDLE_DEPTH: usize = 4;
 
+/// How each line of the work file of `review` starts.
+pub const WORK_LINE: &[u8] = br#"{"review":{"#;
+
 pub(super) type Emit<'a> = &'a mut dyn FnMut(Result<Decoded, Rejection>);
 
 /// What is known of a record from outside it.
@@ -50,6 +54,8 @@ impl Setting<'_> {
 /// Reads a record in any format, with its fields under their usual or mapped names.
 pub struct Decoder {
     pub(super) names: Names,
+    /// The work file is ours, so no mapping applies to it.
+    work_names: Names,
     needs: Needs,
     layout: Layout,
     pub(super) sightings: Sightings,
@@ -69,7 +75,15 @@ impl Decoder {
 
     pub(super) fn with_columns(layout: &Layout, needs: Needs, columns: &[Column]) -> Self {
         let (names, sightings) = (Names::new(layout, needs, columns), Sightings::default());
-        Self { names, needs, layout: layout.clone(), sightings, schemas: Schemas::default() }
+        let work_names = Names::new(&Layout::default(), Needs::Note, columns);
+        Self {
+            names,
+            work_names,
+            needs,
+            layout: layout.clone(),
+            sightings,
+            schemas: Schemas::default(),
+        }
     }
 
     pub fn layout(&self) -> &Layout {
@@ -102,7 +116,21 @@ impl Decoder {
     }
 
     pub(super) fn decode_json(&self, json: &[u8], setting: Setting, emit: Emit) {
-        self.decode_nested(json, setting, &fhir::Surroundings::default(), 0, emit);
+        match self.work_line(json) {
+            Some(decoded) if self.needs == Needs::Note => emit(Ok(decoded)),
+            Some(_) => emit(Err(Rejection::Invalid {
+                field: "a work file of `review`",
+                expected: "given beside its notes, and with no --gold",
+            })),
+            None => self.decode_nested(json, setting, &fhir::Surroundings::default(), 0, emit),
+        }
+    }
+
+    fn work_line(&self, json: &[u8]) -> Option<Decoded> {
+        let json = Some(json).filter(|json| json.starts_with(WORK_LINE))?;
+        let unwatched = Sightings::default();
+        let record = json::record(json, &self.work_names, &unwatched).ok()?;
+        record.finish(Needs::Note, None).ok().filter(|it| it.note.is_only_an_event())
     }
 
     fn decode_nested(

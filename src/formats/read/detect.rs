@@ -11,7 +11,7 @@ use super::{
     window::Window,
 };
 use crate::formats::{
-    Rejection,
+    Rejection, WORK_LINE,
     body::{is_rtf, narrative},
     decode::names::{Names, Target},
     hl7, signature,
@@ -81,6 +81,8 @@ fn syntax_of(
     names: &Names,
 ) -> Result<Option<(Syntax, usize)>, Rejection> {
     match hints.stated {
+        // The stated format is that of the notes beside it.
+        Some(_) if head.starts_with(WORK_LINE) => return Ok(Some((Syntax::JsonLines, 0))),
         Some(InputFormat::Text) => return Ok(Some((Syntax::Text, 0))),
         Some(InputFormat::Lines) => return Ok(Some((Syntax::TextLines, 0))),
         _ => {}

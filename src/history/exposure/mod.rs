@@ -54,7 +54,7 @@ impl Estimate<'_> {
 
     fn weight(&self) -> f64 {
         match self.entry.details() {
-            details if details.is_corrected && self.is_stated => 100.0,
+            details if details.has_checked_figures && self.is_stated => 100.0,
             details if details.corrects_record => 10.0,
             _ => 1.0,
         }
@@ -173,7 +173,7 @@ fn estimate<'a>(entry: &'a Entry, calendar: Calendar, rates: &Rates) -> Option<E
         is_stated: !details.is_total_computed,
         ..from(figure, entry.date(), facts.pack_years_at_least)
     };
-    if details.is_corrected {
+    if details.has_checked_figures {
         return Some(as_written(figure));
     }
     let product = details

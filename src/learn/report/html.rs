@@ -22,19 +22,22 @@ pub fn evaluation(evaluation: &Evaluation, subject: &str) -> String {
     let content = html! {
         p.warning { strong { "This page holds note text." } " Store and share it as you would patient records." }
         (figures(&tables::figures(evaluation)))
-        div.columns {
+        section {
+            h2 { "Errors (" (mistakes.len()) ")" }
+            @if !mistakes.is_empty() {
+                p.note {
+                    "The costliest come first, with the " mark { "deciding words" } " marked. "
+                    a href="#scores" { "The scores follow them." }
+                }
+            }
+            @for it in mistakes { (mistake(it)) }
+        }
+        div.columns #scores {
             section { h2 { "Confusion matrix" } (charts::heat_map(&evaluation.metrics.confusion)) }
             @if let Some(roc) = &evaluation.roc { section { h2 { "ROC curves" } (charts::roc(roc)) } }
         }
         (table(&tables::scores(&evaluation.metrics)))
         @for detail in tables::details(evaluation) { (table(&detail)) }
-        section {
-            h2 { "Errors (" (mistakes.len()) ")" }
-            @if !mistakes.is_empty() {
-                p.note { "Rows with a wrong label or amount, costliest first, with the " mark { "deciding words" } " marked." }
-            }
-            @for it in mistakes { (mistake(it)) }
-        }
     };
     page("Evaluation", subject, &content)
 }
@@ -51,6 +54,7 @@ pub fn comparison(comparison: &Comparison, subject: &str) -> String {
     ];
     let content = html! {
         (figures(&headline))
+        (table(&tables::errors("Errors of the best model", &best.confusion)))
         div.columns {
             section { h2 { "Error cost: lower is better" } (charts::ranking(&comparison.models)) }
             section {
@@ -122,9 +126,9 @@ fn mistake(mistake: &Mistake) -> Markup {
         article {
             header {
                 span { "gold " (charts::label(mistake.gold)) " predicted " (charts::label(mistake.predicted)) }
-                small { (mistake.note_id) " " (mistake.place) " · cost " (tables::plain(mistake.cost)) }
+                small { (mistake.patient_id) (mistake.note_id) " " (mistake.place) " · cost " (tables::plain(mistake.cost)) }
             }
-            @for wrong in &mistake.amounts { p { (tables::wrong_amount(wrong)) } }
+            @for fault in tables::other_faults(mistake) { p { (fault) } }
             @for sentence in &mistake.sentences {
                 blockquote {
                     @for (piece, is_cue) in tables::pieces(sentence.text.expose(), &sentence.cues) {
@@ -133,6 +137,7 @@ fn mistake(mistake: &Mistake) -> Markup {
                 }
                 small {
                     (sentence.label) " by " code { (sentence.rule) }
+                    @if !sentence.source.is_empty() { " in " (sentence.source) }
                     @if !sentence.features.is_empty() { ": " (tables::top_features(&sentence.features)) }
                 }
             }

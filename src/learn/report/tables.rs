@@ -4,10 +4,10 @@ use crate::{
     domain::Label,
     learn::{
         compare::{Algorithm, Comparison, Entry},
-        evaluate::{Evaluation, WrongAmount},
+        evaluate::{Evaluation, Mistake, WrongAmount},
         score::{
             Confusion,
-            amounts::Amount,
+            amounts::{Amount, Unit},
             bias::Observed,
             metrics::{Estimate, Interval, Metrics},
         },
@@ -56,11 +56,23 @@ pub fn figures(evaluation: &Evaluation) -> Vec<Figure> {
     let metrics = &evaluation.metrics;
     let [low, high] = metrics.accuracy_ci95;
     let (right, rows, cost) = (metrics.confusion.correct(), metrics.rows, evaluation.error_cost);
-    let accuracy = format!("{right} of {rows} rows; 95% CI {low:.3}-{high:.3}");
-    let mut figures = vec![
-        ("Accuracy", decimals(metrics.accuracy), accuracy),
-        ("Error cost", plain(cost), format!("{:.3} a row", cost / rows as f64)),
-    ];
+    let unit = if evaluation.unit == Unit::Patient { "patient" } else { "row" };
+    let accuracy = format!("{right} of {rows} {unit}s; 95% CI {low:.3}-{high:.3}");
+    let mut figures = Vec::from_iter(evaluation.sample.as_ref().map(|sample| {
+        let [low, high] = sample.accuracy_ci95;
+        let context = format!("weighted to all {} notes; 95% CI {low:.3}-{high:.3}", sample.notes);
+        ("Accuracy", decimals(sample.accuracy), context)
+    }));
+    let name = if figures.is_empty() { "Accuracy" } else { "Unweighted" };
+    figures.push((name, decimals(metrics.accuracy), accuracy));
+    figures.extend(evaluation.screening.as_ref().map(|it| {
+        let context = format!(
+            "{} of {} patients; {} wrongly ruled out",
+            it.right, it.patients, it.wrongly_ruled_out
+        );
+        ("Screening", decimals(it.right as f64 / it.patients as f64), context)
+    }));
+    figures.push(("Error cost", plain(cost), format!("{:.3} a {unit}", cost / rows as f64)));
     figures.extend(evaluation.roc.as_ref().map(|roc| {
         ("ROC area", decimals(roc.area), "each label against the rest, weighted".to_owned())
     }));
@@ -76,6 +88,21 @@ pub fn confusion(confusion: &Confusion) -> Table {
     let names = labels.iter().map(|label| label.as_str());
     let header: Vec<_> = ["gold \\ predicted"].into_iter().chain(names).collect();
     Table::new("Confusion matrix", &header, labels.iter().map(row).collect())
+}
+
+/// Each kind of error that was made, the commonest first.
+pub fn errors(title: &'static str, confusion: &Confusion) -> Table {
+    let pairs = Label::ALL.into_iter().flat_map(|gold| Label::ALL.map(|it| (gold, it)));
+    let counted =
+        pairs.map(|(gold, predicted)| (confusion.count(gold, predicted), gold, predicted));
+    let mut errors = Vec::from_iter(counted.filter(|(count, gold, it)| *count > 0 && gold != it));
+    errors.sort_by_key(|(count, ..)| std::cmp::Reverse(*count));
+    let row = |(count, gold, predicted): (u64, Label, Label)| {
+        vec![gold.to_string(), predicted.to_string(), count.to_string()]
+    };
+    let note = if errors.is_empty() { "It made none." } else { "" }.to_owned();
+    let rows = errors.into_iter().map(row).collect();
+    Table { first_number: 2, note, ..Table::new(title, &["gold", "predicted", "rows"], rows) }
 }
 
 pub fn scores(metrics: &Metrics) -> Table {
@@ -104,9 +131,21 @@ pub fn scores(metrics: &Metrics) -> Table {
 
 /// The tables that follow the scores, leaving out those with no rows.
 pub fn details(evaluation: &Evaluation) -> Vec<Table> {
-    let tables =
-        [calibration(evaluation), amounts(evaluation), groups(evaluation), bias(evaluation)];
+    let tables = [strata, calibration, amounts, groups, bias].map(|table| table(evaluation));
     tables.into_iter().filter(|table| !table.rows.is_empty()).collect()
+}
+
+fn strata(evaluation: &Evaluation) -> Table {
+    let rows = evaluation.sample.iter().flat_map(|it| &it.strata).map(|it| {
+        let counts = [it.notes, it.labelled, it.right].map(|count| count.to_string());
+        [it.name.clone()].into_iter().chain(counts).collect()
+    });
+    Table {
+        note: "Only the first accuracy is weighted. The other figures count the sample's rows, in \
+               which rare labels are commoner than in the notes."
+            .to_owned(),
+        ..Table::new("Random sample", &["stratum", "notes", "labelled", "right"], rows.collect())
+    }
 }
 
 fn calibration(evaluation: &Evaluation) -> Table {
@@ -125,27 +164,41 @@ fn calibration(evaluation: &Evaluation) -> Table {
     Table { note: note.unwrap_or_default(), ..Table::new("Calibration", &header, rows.collect()) }
 }
 
-fn amount_names(amount: Amount) -> (&'static str, &'static str) {
+fn amount_name(amount: Amount) -> &'static str {
     match amount {
-        Amount::PackYears => ("pack-years", "within 5%"),
-        Amount::QuitYear => ("quit year", "within one year"),
+        Amount::PackYears => "pack-years",
+        Amount::QuitYear => "quit year",
     }
 }
 
-pub fn wrong_amount(wrong: &WrongAmount) -> String {
+/// What is wrong beside the label, a line for each.
+pub fn other_faults(mistake: &Mistake) -> Vec<String> {
+    let screening = mistake.screening.iter().map(|it| {
+        format!("screening: gold {}, predicted {}", it.gold.as_str(), it.predicted.as_str())
+    });
+    mistake.amounts.iter().map(wrong_amount).chain(screening).collect()
+}
+
+fn wrong_amount(wrong: &WrongAmount) -> String {
     let gold = wrong.gold.map_or("none".to_owned(), |[low, high]| {
         if low == high { plain(low) } else { format!("{}-{}", plain(low), plain(high)) }
     });
     let predicted = wrong.predicted.map_or("none".to_owned(), plain);
-    format!("{}: gold {gold}, predicted {predicted}", amount_names(wrong.amount).0)
+    format!("{}: gold {gold}, predicted {predicted}", amount_name(wrong.amount))
 }
 
 fn amounts(evaluation: &Evaluation) -> Table {
     let rows = evaluation.amounts.iter().map(|(&amount, it)| {
-        let (name, tolerance) = amount_names(amount);
+        let tolerance = match amount {
+            Amount::PackYears => format!("{:.0}%", 100.0 * evaluation.unit.pack_years_tolerance()),
+            Amount::QuitYear => "one year".to_owned(),
+        };
         let share = or_absent((it.gold > 0).then_some(it.share));
         let counts = [it.within, it.wrong, it.missed, it.invented].map(|count| count.to_string());
-        [format!("{name} {tolerance}"), share].into_iter().chain(counts).collect()
+        [format!("{} within {tolerance}", amount_name(amount)), share]
+            .into_iter()
+            .chain(counts)
+            .collect()
     });
     let header = ["amount", "share", "right", "wrong", "missed", "invented"];
     Table::new("Amounts", &header, rows.collect())

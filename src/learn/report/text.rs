@@ -29,14 +29,18 @@ pub fn evaluation(out: &mut dyn Write, evaluation: &Evaluation) -> io::Result<()
 
 pub fn mistakes(out: &mut dyn Write, mistakes: &[Mistake]) -> io::Result<()> {
     for mistake in mistakes {
-        let Mistake { place, note_id, gold, predicted, .. } = mistake;
-        let heading = inert(format!("{place} {note_id}").trim_end());
+        let Mistake { place, note_id, patient_id, gold, predicted, .. } = mistake;
+        let heading = inert(format!("{place} {patient_id}{note_id}").trim_end());
         writeln!(out, "{}: gold {gold}, predicted {predicted}", style(heading).bold())?;
-        for wrong in &mistake.amounts {
-            writeln!(out, "  {}", tables::wrong_amount(wrong))?;
+        for fault in tables::other_faults(mistake) {
+            writeln!(out, "  {fault}")?;
         }
         for sentence in &mistake.sentences {
-            write!(out, "  {} by {}: ", sentence.label, inert(&sentence.rule))?;
+            let source = match &*sentence.source {
+                "" => String::new(),
+                source => format!(" in {}", inert(source)),
+            };
+            write!(out, "  {} by {}{source}: ", sentence.label, inert(&sentence.rule))?;
             for (piece, is_cue) in tables::pieces(sentence.text.expose(), &sentence.cues) {
                 let piece = style(inert(piece));
                 write!(out, "{}", if is_cue { piece.bold().underlined() } else { piece })?;

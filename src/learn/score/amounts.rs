@@ -22,14 +22,35 @@ pub enum Outcome {
     Invented,
 }
 
+/// What is scored. A patient's pack-years are an estimate from many notes, and get more room.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Unit {
+    #[default]
+    Row,
+    Patient,
+}
+
+impl Unit {
+    pub fn pack_years_tolerance(self) -> f64 {
+        match self {
+            Self::Row => 0.05,
+            Self::Patient => 0.15,
+        }
+    }
+}
+
 impl Amount {
     /// `None` when there is no value and none is reported.
-    pub fn judge(self, gold: Option<Bounds>, reported: Option<f64>) -> Option<Outcome> {
+    pub fn judge(self, unit: Unit, gold: Option<Bounds>, reported: Option<f64>) -> Option<Outcome> {
         const ROUNDING: f64 = 1e-9;
+        // An abstractor writes 0 for one who never smoked, where a history has no figure.
+        let gold = gold.filter(|gold| unit == Unit::Row || reported.is_some() || *gold != [0.0; 2]);
+        let tolerance = unit.pack_years_tolerance();
         let Some([low, high]) = gold else { return reported.map(|_| Outcome::Invented) };
         let Some(reported) = reported else { return Some(Outcome::Missed) };
         let (low, high) = match self {
-            Self::PackYears => (low * 0.95, high * 1.05),
+            Self::PackYears => (low * (1.0 - tolerance), high * (1.0 + tolerance)),
             Self::QuitYear => (low - 1.0, high + 1.0),
         };
         let within = (low - ROUNDING..=high + ROUNDING).contains(&reported);
@@ -78,10 +99,12 @@ mod tests {
             (QuitYear, Some([2005.0, 2005.0]), Some(2007.0), Wrong),
             (QuitYear, Some([2005.0, 2005.0]), None, Missed),
         ] {
-            assert_eq!(amount.judge(gold, reported), Some(expected));
+            assert_eq!(amount.judge(Unit::Row, gold, reported), Some(expected));
             agreement.add(expected);
         }
         assert_eq!((agreement.gold, agreement.share, agreement.invented), (6, 0.5, 1));
-        assert_eq!(PackYears.judge(None, None), None);
+        assert_eq!(PackYears.judge(Unit::Row, None, None), None);
+        assert_eq!(PackYears.judge(Unit::Patient, Some([20.0; 2]), Some(17.0)), Some(Within));
+        assert_eq!(PackYears.judge(Unit::Patient, Some([0.0; 2]), None), None);
     }
 }

@@ -151,7 +151,20 @@ pub fn wilson(successes: u64, trials: u64) -> Interval {
     if trials == 0 {
         return [0.0, 1.0];
     }
-    let (successes, trials, z2) = (successes as f64, trials as f64, Z_95 * Z_95);
+    score_interval(successes as f64, trials as f64)
+}
+
+/// With a continuity correction. The plain interval is too narrow where one or two errors are expected.
+pub fn corrected_wilson(successes: u64, trials: u64) -> Interval {
+    let shifted = |by: f64| score_interval(successes as f64 + by, trials as f64);
+    [
+        if successes == 0 { 0.0 } else { shifted(-0.5)[0] },
+        if successes == trials { 1.0 } else { shifted(0.5)[1] },
+    ]
+}
+
+fn score_interval(successes: f64, trials: f64) -> Interval {
+    let z2 = Z_95 * Z_95;
     let spread = Z_95 * (successes * (1.0 - successes / trials) + z2 / 4.0).sqrt();
     [-spread, spread].map(|side| ((successes + z2 / 2.0 + side) / (trials + z2)).clamp(0.0, 1.0))
 }

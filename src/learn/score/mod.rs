@@ -7,6 +7,7 @@ mod costs;
 pub mod metrics;
 pub mod reliability;
 pub mod roc;
+pub mod stratified;
 
 pub use confusion::Confusion;
 pub use costs::{Costs, CostsError};

@@ -3,6 +3,7 @@
 mod compare;
 mod evaluate;
 mod guide;
+mod review;
 mod train;
 #[path = "../../support/training_guide.rs"]
 mod training_guide;

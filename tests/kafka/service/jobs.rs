@@ -72,6 +72,44 @@ fn a_replay_counts_the_labels_that_change_and_a_dry_run_publishes_none() {
 }
 
 #[test]
+fn a_dry_run_lists_the_patients_whose_history_changes_though_no_label_does() {
+    let deployment = deploy("dry-runs");
+    let notes = [
+        with(note("old", "n", "Smokes daily."), "fuller", "Smokes daily, 30 pack-years."),
+        with(note("same", "n", NEVER), "fuller", NEVER),
+        with(note("gone", "n", PAST), "fuller", PAST),
+        json!({"patient_id": "old", "merged_into": "survivor"}),
+    ];
+    let _instance = serve(&deployment, &notes);
+    let labels = deployment.read("document-labels").len();
+    let preview = run(&deployment, "replay --map text=fuller --dry-run", 0);
+    for line in
+        ["survivor\n  pack_years       none -> 30", "note n", "1 patient would", "0 of 3 notes"]
+    {
+        assert_says(&preview, line);
+    }
+
+    let history = [
+        note("new", "n", PAST),
+        note("same", "n", CURRENT),
+        json!({"patient_id": "gone", "erase": true}),
+    ];
+    write_notes(&deployment, "history.jsonl", &history);
+    let preview = run(&deployment, "backfill history.jsonl --dry-run --format csv", 0);
+    for line in ["\ngone,latest", "latest: past_smoker -> none", "\nnew,latest", "2 patients would"]
+    {
+        assert_says(&preview, line);
+    }
+    assert_eq!(deployment.read("document-labels").len(), labels);
+    assert_says(&run(&deployment, "backfill history.jsonl --wait", 0), "Loaded 3 notes");
+    assert_says(&run(&deployment, "backfill history.jsonl --dry-run", 0), "already loaded");
+    assert_says(
+        &run(&deployment, "backfill history.jsonl --dry-run --again", 0),
+        "0 patients would",
+    );
+}
+
+#[test]
 fn a_backfill_deletes_and_moves_live_notes_and_counts_its_rows_that_lose() {
     let deployment = deploy("backfill-corrects");
     let live = ["deleted", "wrong", "kept"].map(|patient| note(patient, "n", CURRENT));
