@@ -6,12 +6,13 @@
 #![deny(clippy::print_stderr)]
 
 pub mod classify;
-#[cfg(feature = "service")]
+#[cfg(feature = "cli")]
 pub mod cli;
 pub mod cohort;
 pub mod domain;
 pub mod formats;
 pub mod history;
+pub mod jobs;
 #[cfg(feature = "service")]
 pub mod kafka;
 pub mod learn;
@@ -23,7 +24,7 @@ pub mod monitor;
 pub mod network;
 #[cfg(feature = "service")]
 pub mod pipeline;
-#[cfg(feature = "service")]
+#[cfg(feature = "cli")]
 pub mod review;
 pub mod rules;
 #[cfg(feature = "service")]

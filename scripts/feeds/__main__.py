@@ -8,11 +8,16 @@ import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from . import avro, debezium, hl7
+from . import avro, debezium, hl7, omop
 from .kafka import broker
 from .processes import Failure
 
-CHECKS = {"hl7": hl7.check, "avro": avro.check, "debezium": debezium.check}
+CHECKS = {
+    "hl7": hl7.check,
+    "avro": avro.check,
+    "debezium": debezium.check,
+    "omop": omop.check,
+}
 SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT)
 
 
@@ -30,7 +35,8 @@ def main(arguments: list[str]) -> int:
         or set(arguments[1:]) - set(CHECKS)
     ):
         print(
-            "Usage: scripts/check-feeds BINARY [hl7] [avro] [debezium]", file=sys.stderr
+            "Usage: scripts/check-feeds BINARY [hl7] [avro] [debezium] [omop]",
+            file=sys.stderr,
         )
         return 2
     if not (found := shutil.which(arguments[0])):

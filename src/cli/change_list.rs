@@ -54,14 +54,19 @@ impl ChangeList {
         Ok(())
     }
 
-    /// Takes each patient's chart before and after.
-    pub fn print<'a>(
+    /// Takes the patient's chart before and after.
+    pub fn between(
         &self,
-        charts: impl Iterator<Item = (&'a PatientId, [Option<&'a Chart>; 2])>,
-    ) -> Result<()> {
+        patient: &PatientId,
+        charts: [Option<&Chart>; 2],
+    ) -> Option<PatientChange> {
+        PatientChange::between(patient, charts, &self.query)
+    }
+
+    pub fn print(&self, changes: impl Iterator<Item = PatientChange>) -> Result<()> {
         let (mut out, mut patients, mut by_fact) = (buffered_stdout(), 0, BTreeMap::new());
         self.format.iter().try_for_each(|format| format.write_header::<PatientChange>(&mut out))?;
-        for change in charts.filter_map(|(id, it)| PatientChange::between(id, it, &self.query)) {
+        for change in changes {
             patients += 1;
             change.facts.iter().for_each(|it| *by_fact.entry(it.fact).or_insert(0) += 1);
             match self.format {

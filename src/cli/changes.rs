@@ -1,13 +1,12 @@
-use std::{collections::BTreeSet, path::PathBuf, process::ExitCode};
+use std::{path::PathBuf, process::ExitCode};
 
 use anyhow::{Result, ensure};
 
 use super::{
     args::{ClassifierArgs, InputArgs, ThreadsArgs},
     change_list::ChangeListArgs,
-    counting,
 };
-use crate::{cohort::LabelledRow, ledger::Ledger};
+use crate::{cohort::LabelledRow, ledger::Backlog};
 
 #[derive(clap::Args)]
 #[command(
@@ -50,18 +49,18 @@ pub fn run(args: Args) -> Result<ExitCode> {
     );
     let mut input = args.input.open()?;
     let list = args.list.read(&args.input.options(), &mut input.rejected)?;
-    let mut before = Ledger::default();
-    let after = counting::count_with(
-        &mut input,
-        (&new, args.threads),
+    let mut before = Backlog::default();
+    let after = input.job(&new, args.threads).count_with(
         |_, row| LabelledRow::new(&old, &row.note),
         |row, number| {
-            row.count(number, &mut before);
+            row.count(number, |id, event| before.add(id, event));
             Ok(())
         },
     )?;
-    before.settle();
-    let patients = BTreeSet::from_iter(after.charts().map(|(id, _)| id));
-    list.print(patients.into_iter().map(|id| (id, [before.get(id), after.get(id)])))?;
+    // Merges and erasures are the same on both sides, and so are the patients.
+    let pairs = before.into_charts().into_iter().zip(after.into_charts());
+    list.print(pairs.filter_map(|((id, old), (_, new))| {
+        list.between(&id, [Some(&old.open(&id)), Some(&new.open(&id))])
+    }))?;
     Ok(input.finish())
 }

@@ -1,14 +1,19 @@
 use std::{
     io::{self, Write},
-    mem,
     process::ExitCode,
 };
 
-use super::args::{ClassifierArgs, InputArgs, OutputArgs, ThreadsArgs};
+use chrono::NaiveDate;
+
+use super::args::{ClassifierArgs, InputArgs, OmopArgs, ThreadsArgs, day, today};
 use crate::{
-    cohort::Retractions,
-    domain::{DocumentLabel, Evidence, Note, SentenceLabel},
-    formats::{Place, Quote, Row},
+    domain::{DocumentLabel, SentenceLabel},
+    formats::{
+        QuotingFormat,
+        omop::{self, NOTE_NLP_COLUMNS},
+        write::OutputFormat,
+    },
+    jobs::Job,
 };
 
 #[derive(clap::Args)]
@@ -17,89 +22,80 @@ pub struct Args {
     input: InputArgs,
     #[command(flatten)]
     threads: ThreadsArgs,
-    #[command(flatten)]
-    output: OutputArgs,
+    /// What to write to standard output
+    #[arg(long, default_value = "jsonl", ignore_case = true, help_heading = "Output")]
+    format: LabelFormat,
     /// Write a label for each sentence that bears on smoking, not for each note
     #[arg(long, help_heading = "Output")]
     sentences: bool,
+    /// Add the deciding sentences to each record; the output then holds note text
+    #[arg(long, help_heading = "Output")]
+    quotes: bool,
+    #[command(flatten)]
+    omop: OmopArgs,
+    /// The nlp_date of each row [default: today]
+    #[arg(long, value_name = "DATE", value_parser = day, help_heading = "OMOP")]
+    omop_date: Option<NaiveDate>,
     #[command(flatten)]
     classifier: ClassifierArgs,
 }
 
-#[derive(Default)]
-struct Batch {
-    lines: Vec<u8>,
-    /// Notes that may retract earlier ones, each with where its own lines end.
-    with_handles: Vec<(usize, Note, Place)>,
-}
-
-/// Cuts sentences out of a note by their code points, in the order of the text.
-struct Quoter<'a> {
-    rest: &'a str,
-    passed: usize,
-}
-
-impl Quoter<'_> {
-    fn quote(&mut self, evidence: &Evidence) -> Quote {
-        let byte = |text: &str, chars| text.char_indices().nth(chars).map_or(text.len(), |it| it.0);
-        self.rest = &self.rest[byte(self.rest, evidence.start - self.passed)..];
-        self.passed = evidence.start;
-        Quote {
-            note_id: None,
-            text: self.rest[..byte(self.rest, evidence.end - evidence.start)].into(),
-        }
-    }
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum LabelFormat {
+    /// One JSON object to a line
+    #[value(alias = "json", alias = "ndjson")]
+    Jsonl,
+    /// A table that is safe to open in a spreadsheet
+    Csv,
+    /// Rows for the NOTE_NLP table of OMOP CDM 5.4, as CSV
+    OmopNoteNlp,
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let classifier = args.classifier.load()?;
     let mut input = args.input.open()?;
-    let format = args.output.format();
-    let mut out = io::stdout().lock();
-    if args.sentences {
-        format.write_header::<SentenceLabel>(&mut out)?;
-    } else {
-        format.write_header::<DocumentLabel>(&mut out)?;
+    let job = input.job(&classifier, args.threads);
+    match args.format {
+        LabelFormat::Jsonl => write_records(job, OutputFormat::Jsonl, &args)?,
+        LabelFormat::Csv => write_records(job, OutputFormat::Csv, &args)?,
+        LabelFormat::OmopNoteNlp => write_note_nlp(job, &args)?,
     }
-    let write = |lines: &mut Vec<u8>, note: &Note| {
-        let labelled = classifier.label(note);
-        let mut quoter = Quoter { rest: note.text.expose(), passed: 0 };
-        let written = if args.sentences {
-            labelled.sentence_labels().try_for_each(|label| {
-                format.write(lines, &label, || Ok(vec![quoter.quote(&label.evidence)]))
-            })
-        } else {
-            let evidence = labelled.document.evidence.iter();
-            format.write(lines, &labelled.document, || {
-                Ok(evidence.map(|it| quoter.quote(it)).collect())
-            })
-        };
-        written.expect("memory takes any label");
-    };
-    let mut retractions = Retractions::default();
-    input.fold_batches(
-        args.threads.count(),
-        |Batch { lines, with_handles }, Row { note, place, .. }| {
-            if !note.is_only_an_event() {
-                write(lines, &note);
-            }
-            if !note.handles.is_empty() {
-                with_handles.push((lines.len(), Note { text: "".into(), ..note }, place));
-            }
-        },
-        |Batch { lines, with_handles }, rejected| {
-            let (mut all, mut copied) = (Vec::new(), 0);
-            for (end, note, place) in with_handles {
-                let (retracted, notice) = retractions.caused_by(&note);
-                notice
-                    .into_iter()
-                    .for_each(|notice| rejected.report(format_args!("{place}: {notice}")));
-                all.extend(&lines[mem::replace(&mut copied, end)..end]);
-                retracted.iter().for_each(|note| write(&mut all, note));
-            }
-            // Each batch ends in a line end, so standard output passes it on at once.
-            Ok(out.write_all(&all).and_then(|()| out.write_all(&lines[copied..]))?)
-        },
-    )?;
     Ok(input.finish())
+}
+
+fn write_records(mut job: Job, format: OutputFormat, args: &Args) -> io::Result<()> {
+    let (format, mut out) =
+        (QuotingFormat { format, has_quotes: args.quotes }, io::stdout().lock());
+    match args.sentences {
+        true => format.write_header::<SentenceLabel>(&mut out)?,
+        false => format.write_header::<DocumentLabel>(&mut out)?,
+    }
+    // Each batch ends in a line end, so standard output passes it on at once.
+    job.write_labels((format, args.sentences), &mut out)
+}
+
+fn write_note_nlp(mut job: Job, args: &Args) -> io::Result<()> {
+    let (concepts, day) = (args.omop.concepts(), args.omop_date.unwrap_or_else(today));
+    let mut out = io::stdout().lock();
+    let mut table = omop::Table::begin(&mut out, NOTE_NLP_COLUMNS, args.omop.omop_first_id)?;
+    job.label(
+        |note, it| {
+            omop::note_nlp(
+                (&it.document, &it.sentences),
+                args.quotes.then_some(&note.text),
+                &concepts,
+                day,
+            )
+        },
+        |batch, listener| {
+            let mut lines = Vec::new();
+            for (rows, place) in batch {
+                match rows {
+                    Ok(rows) => table.write(&mut lines, rows)?,
+                    Err(why) => listener.reject(&place, &why),
+                }
+            }
+            out.write_all(&lines)
+        },
+    )
 }

@@ -11,7 +11,7 @@ use serde::Serialize;
 use super::{
     args::{
         ClassifierArgs, InputArgs, LabelledArgs, Rejected, day, label_name, read_cases,
-        read_people, read_people_if_any,
+        read_people, try_people,
     },
     reviewed,
     saving::{Destination, Readers},
@@ -187,7 +187,7 @@ fn of_patients(
     let (mut rejected, as_of) = (Rejected::default(), args.as_of);
     let people = match &args.birth_dates {
         Some(path) => read_people(Some(path), as_of, &options, &mut rejected)?,
-        None => read_people_if_any(table, as_of, &options, &mut rejected)?,
+        None => try_people(table, as_of, &options, &mut rejected)?.ok(),
     };
     ensure!(rejected.count == 0, "nothing was done; correct those rows first");
     let mut screened = read.cases.iter().filter(|case| case.screening.is_some());

@@ -9,21 +9,10 @@ use std::{
 };
 
 use super::logging::Format;
-use crate::{
-    kafka::{
-        self,
-        connection::{ProbeError, PropertyError},
-    },
-    pipeline::{OtherNotesTopic, WrongRegistry},
-};
 
 const FAILED: u8 = 1;
-/// The same code that clap gives a wrong flag.
-const BAD_SETTINGS: u8 = 2;
 /// The command ran to its end, but rejected some input or found a difference.
 pub const PROBLEMS_FOUND: u8 = 3;
-const KAFKA_UNREACHABLE: u8 = 4;
-const KAFKA_REFUSED: u8 = 5;
 
 static FORMAT: OnceLock<Format> = OnceLock::new();
 
@@ -33,20 +22,15 @@ pub fn report(error: &anyhow::Error) -> u8 {
         return 0;
     }
     say(&format!("{error:#}"));
-    let is_wrong_setting = error.is::<PropertyError>()
-        || error.is::<OtherNotesTopic>()
-        || error.is::<WrongRegistry>()
-        || kafka::is_wrong_property(error);
-    match error.downcast_ref::<ProbeError>() {
-        Some(ProbeError::Setup(_)) => BAD_SETTINGS,
-        Some(probe) if probe.is_refusal() => KAFKA_REFUSED,
-        Some(_) => KAFKA_UNREACHABLE,
-        None if is_wrong_setting => BAD_SETTINGS,
-        None => FAILED,
+    #[cfg(feature = "service")]
+    if let Some(code) = super::service::exit_code(error) {
+        return code;
     }
+    FAILED
 }
 
 /// From any thread. Ending at any moment loses nothing.
+#[cfg(feature = "service")]
 pub fn at_once(error: &anyhow::Error) -> ! {
     process::exit(report(error).into())
 }

@@ -31,19 +31,11 @@ pub enum Format {
     Json,
 }
 
-impl Args {
-    /// For a command whose output the service's routine messages would interrupt.
-    pub fn hide_routine(&mut self) {
-        if let Severity::Info = self.log_level {
-            self.log_level = Severity::Warn;
-        }
-    }
-}
-
-pub fn start(args: &Args) {
+pub fn start(args: &Args, hides_routine: bool) {
     let level = match args.log_level {
         Severity::Error => Level::ERROR,
         Severity::Warn => Level::WARN,
+        Severity::Info if hides_routine => Level::WARN,
         Severity::Info => Level::INFO,
         Severity::Debug => Level::DEBUG,
         Severity::Trace => Level::TRACE,

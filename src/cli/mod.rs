@@ -4,45 +4,32 @@
 mod notice;
 
 mod args;
-mod backfill;
 mod change_list;
 mod changes;
 mod classify;
 mod compare;
 mod completions;
 mod config;
-mod counting;
-mod demo;
-mod doubts;
 mod evaluate;
 mod exit;
 mod explain;
-mod export;
 mod logging;
-mod meter;
 mod notes;
 mod patients;
 mod readable;
-mod repair;
-mod replay;
 mod review;
 mod reviewed;
-mod run;
 mod saving;
 mod schema;
 mod screen;
-mod signals;
-mod status;
+#[cfg(feature = "service")]
+mod service;
 mod steps;
 mod train;
-mod verify;
-mod watch;
 
 use std::{env, path::PathBuf, process::ExitCode};
 
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
-
-use crate::kafka;
 
 #[derive(Parser)]
 #[command(version, about, max_term_width = 100, after_help = SOURCES)]
@@ -72,24 +59,9 @@ enum Command {
     Review(review::Args),
     /// List the patients whose history another model or lexicon would change, from files
     Changes(changes::Args),
-    /// Watch the service work on sample notes, or on yours; needs no Kafka
-    Demo(demo::Args),
-    /// Run the service: notes off a Kafka topic, labels and patient statuses out
-    Run(run::Args),
-    /// Label history from files, beside live traffic
-    Backfill(backfill::Args),
-    /// Label the notes topic again with the current lexicon and model
-    Replay(replay::Args),
-    /// Show one patient's history, and the timeline behind it
-    Status(status::Args),
-    /// Print each patient status as it is published
-    Watch(watch::Args),
-    /// Write every patient's status from the service, now or on any day
-    Export(export::Args),
-    /// Recount the ledger, and compare it with the status topic
-    Verify(verify::Args),
-    /// Publish again each status that `verify` finds wrong, with the service stopped
-    Repair(repair::Args),
+    #[cfg(feature = "service")]
+    #[command(flatten)]
+    Service(service::Command),
     /// Print each note as it is read, as JSON with the text that evidence offsets count in
     Notes(notes::Args),
     /// Show the words and rules that decide a text's label
@@ -107,6 +79,15 @@ enum Command {
 }
 
 impl Command {
+    /// The service's routine messages would interrupt its output.
+    fn is_a_show(&self) -> bool {
+        match self {
+            #[cfg(feature = "service")]
+            Command::Service(service::Command::Demo(_)) => true,
+            _ => false,
+        }
+    }
+
     fn run(self) -> anyhow::Result<ExitCode> {
         match self {
             Command::Classify(args) => classify::run(args),
@@ -114,15 +95,8 @@ impl Command {
             Command::Screen(args) => screen::run(args),
             Command::Review(args) => review::run(args),
             Command::Changes(args) => changes::run(args),
-            Command::Demo(args) => demo::run(args),
-            Command::Run(args) => run::run(args),
-            Command::Backfill(args) => backfill::run(args),
-            Command::Replay(args) => replay::run(args),
-            Command::Status(args) => status::run(args),
-            Command::Watch(args) => watch::run(args),
-            Command::Export(args) => export::run(args),
-            Command::Verify(args) => verify::run(args),
-            Command::Repair(args) => repair::run(args),
+            #[cfg(feature = "service")]
+            Command::Service(command) => command.run(),
             Command::Notes(args) => notes::run(args),
             Command::Explain(args) => explain::run(args),
             Command::Train(args) => train::run(args),
@@ -139,17 +113,14 @@ pub fn main() -> ExitCode {
         .filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
     let parsed = config::parse(Cli::command(), env::args_os().collect(), &variables.collect())
         .unwrap_or_else(|error| error.exit());
-    let mut cli = Cli::from_arg_matches(&parsed.matches).unwrap_or_else(|error| error.exit());
+    let cli = Cli::from_arg_matches(&parsed.matches).unwrap_or_else(|error| error.exit());
 
-    if let Command::Demo(_) = cli.command {
-        cli.logging.hide_routine();
-    }
-    logging::start(&cli.logging);
+    logging::start(&cli.logging, cli.command.is_a_show());
     exit::set_up(cli.logging.log_format);
     for variable in parsed.ignored_variables {
         tracing::warn!("{variable} is not a setting, and is ignored");
     }
-    cli.command.run().unwrap_or_else(|error| exit::report(&kafka::with_advice(error)).into())
+    cli.command.run().unwrap_or_else(|error| exit::report(&error).into())
 }
 
 #[cfg(test)]
@@ -167,6 +138,7 @@ mod tests {
     }
 
     #[test]
+    #[cfg(feature = "service")]
     fn the_example_configurations_are_valid() {
         let manual =
             [include_str!("../../docs/configuration.md"), include_str!("../../docs/security.md")];
@@ -182,7 +154,7 @@ mod tests {
                 vec!["smokestream".into(), "run".into(), "--config".into(), file.path().into()];
             let matches = config::parse(Cli::command(), line, &Default::default()).unwrap().matches;
             let cluster =
-                args::ClusterArgs::from_arg_matches(matches.subcommand().unwrap().1).unwrap();
+                service::ClusterArgs::from_arg_matches(matches.subcommand().unwrap().1).unwrap();
             crate::kafka::connection::Connection::new(&cluster.brokers, &cluster.kafka).unwrap();
         }
     }

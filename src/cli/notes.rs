@@ -4,6 +4,7 @@ use std::{
 };
 
 use super::args::InputArgs;
+use crate::cohort::Retractions;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -13,7 +14,8 @@ pub struct Args {
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let (mut input, mut out) = (args.input.open()?, BufWriter::new(io::stdout().lock()));
-    while let Some((notes, _)) = input.next_with_retractions() {
+    let mut retractions = Retractions::default();
+    while let Some((notes, _)) = input.next_plain(&mut retractions) {
         for note in notes {
             serde_json::to_writer(&mut out, &note)?;
             writeln!(out)?;

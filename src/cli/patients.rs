@@ -1,10 +1,7 @@
 use std::process::ExitCode;
 
-use super::{
-    args::{ClassifierArgs, DayArgs, InputArgs, StatusOutputArgs, ThreadsArgs},
-    counting,
-    doubts::Doubts,
-};
+use super::args::{ClassifierArgs, DayArgs, InputArgs, StatusOutputArgs, ThreadsArgs};
+use crate::jobs;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -24,25 +21,19 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let classifier = args.classifier.load()?;
     let mut input = args.input.open()?;
     let (query, index) = args.days.read(&args.input.options(), &mut input.rejected)?;
-    let charts = counting::count(&mut input, &classifier, args.threads)?.into_charts();
-    let (mut writer, doubts) = (args.output.writer()?, Doubts::new(&query, index.as_ref()));
-    if let Some(mut index) = index {
-        // Retired patients first, so that their rows are waiting when the survivor's chart comes.
-        let (retired, others): (Vec<_>, Vec<_>) =
-            charts.iter().partition(|(_, chart)| chart.survivor().is_some());
-        for (id, chart) in retired.into_iter().chain(others) {
-            doubts.look_at(id, chart);
-            index.offer(&query, id, chart);
-        }
-        doubts.warn(Some(&index));
-        index.into_statuses().iter().try_for_each(|status| writer.write(status))?;
+    let charts = input.job(&classifier, args.threads).count()?.into_charts();
+    let mut writer = args.output.writer()?;
+    if let Some(index) = index {
+        let statuses = jobs::at_index_dates(charts, &query, index, &mut input.rejected);
+        statuses.iter().try_for_each(|status| writer.write(status))?;
     } else {
-        writer.write_all(charts, args.threads.count(), |(id, mut chart)| {
-            doubts.look_at(&id, &chart);
-            if query.is_plain() { chart.publish(&id) } else { Some(query.status(&id, &chart)) }
+        let (format, setting) =
+            (writer.format, (&query, args.threads.count(), &mut input.rejected as _));
+        let render = |statuses: Vec<_>| (format.render(&statuses), statuses);
+        jobs::in_batches(charts, setting, render, |(lines, it)| {
+            writer.write_rendered(&it, &lines?)
         })?;
-        doubts.warn(None);
     }
-    writer.finish()?;
+    writer.finish(&mut input.rejected)?;
     Ok(input.finish())
 }

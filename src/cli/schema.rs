@@ -6,10 +6,7 @@ use std::{
 use schemars::{JsonSchema, Schema, generate::SchemaSettings};
 use serde_json::{Value, json};
 
-use crate::{
-    domain::{DocumentLabel, Note, PatientStatus, SentenceLabel},
-    pipeline::DeadLetter,
-};
+use crate::domain::{DocumentLabel, Note, PatientStatus, SentenceLabel};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -23,6 +20,7 @@ enum Record {
     SentenceLabel,
     DocumentLabel,
     PatientStatus,
+    #[cfg(feature = "service")]
     DeadLetter,
 }
 
@@ -38,7 +36,8 @@ impl Record {
             Self::SentenceLabel => written::<SentenceLabel>().to_value(),
             Self::DocumentLabel => written::<DocumentLabel>().to_value(),
             Self::PatientStatus => written::<PatientStatus>().to_value(),
-            Self::DeadLetter => written::<DeadLetter>().to_value(),
+            #[cfg(feature = "service")]
+            Self::DeadLetter => written::<crate::pipeline::DeadLetter>().to_value(),
         }
     }
 }

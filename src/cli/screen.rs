@@ -1,29 +1,24 @@
 use std::{
     env,
-    io::{self, IsTerminal, Write},
+    io::{self, BufWriter, StdoutLock, Write},
     path::PathBuf,
     process::ExitCode,
 };
 
 use anyhow::Result;
 use chrono::NaiveDate;
-use rustix::fs::{FileType, fstat};
 
-use super::{
-    args::{
-        ClassifierArgs, ClusterArgs, InputArgs, OutputArgs, Rejected, ThreadsArgs, buffered_stdout,
-        day, read_people, show_on_terminal,
-    },
-    counting,
-    doubts::Doubts,
+use super::args::{
+    ClassifierArgs, InputArgs, Rejected, ThreadsArgs, buffered_stdout, day, read_people,
+    show_on_terminal,
 };
 use crate::{
-    cohort::{Query, Screening, ScreeningSummary, screen},
+    cohort::{Query, Screening, ScreeningSummary},
     domain::PatientId,
-    formats::{Needs, Quote},
+    formats::{Needs, Quote, QuotingFormat, write::OutputFormat},
+    jobs::{self, Doubts},
     ledger::Chart,
-    pipeline::{Deployment, charts},
-    review::{self, Shelver},
+    review::{self, Collection},
 };
 
 #[derive(clap::Args)]
@@ -40,12 +35,17 @@ pub struct Args {
     input: InputArgs,
     #[command(flatten)]
     threads: ThreadsArgs,
-    #[command(flatten)]
-    output: OutputArgs,
+    /// What to write to standard output
+    #[arg(long, default_value = "jsonl", ignore_case = true, help_heading = "Output")]
+    format: OutputFormat,
+    /// Add the deciding sentences to each record; the output then holds note text
+    #[arg(long, help_heading = "Output")]
+    quotes: bool,
     #[command(flatten)]
     classifier: ClassifierArgs,
+    #[cfg(feature = "service")]
     #[command(flatten)]
-    cluster: ClusterArgs,
+    cluster: super::service::ClusterArgs,
 }
 
 pub fn run(args: Args) -> Result<ExitCode> {
@@ -53,86 +53,79 @@ pub fn run(args: Args) -> Result<ExitCode> {
     let people =
         read_people(args.birth_dates.as_deref(), as_of, &args.input.options(), &mut rejected)?;
     let query = Query { as_of, keeps_undated: true, people };
+    let mut list = List {
+        out: buffered_stdout(),
+        format: QuotingFormat { format: args.format, has_quotes: args.quotes },
+        has_header: false,
+        summary: ScreeningSummary::default(),
+        doubts: Doubts::new(&query, None),
+    };
     let unquoted = |_: &Screening| Ok(Vec::new());
+    #[cfg(feature = "service")]
     if args.input.files.is_empty() {
         anyhow::ensure!(
-            !args.output.quotes,
+            !args.quotes,
             "the service keeps no note text to quote; give the notes as FILE, or leave out --quotes"
         );
-        // Looked for at each step, since waiting would hang on a pipe that is only inherited.
-        refuse_piped_notes()?;
-        let cluster = args.cluster.cluster();
-        refuse_piped_notes()?;
-        let deployment = Deployment::open(cluster?)?;
-        write_list(&args, &query, unquoted, |visit| {
-            charts::each(&deployment, |_| true, |id, chart| visit(&id, &chart))
-        })?;
-        refuse_piped_notes()?;
-        if stdin_is_a_pipe() {
-            notice!(
-                "warning: this list is of the service's patients, and standard input was not read; \
-                 give - as the FILE to screen piped notes"
-            );
-        }
+        super::service::each_chart(&args.cluster, |id, chart| Ok(list.add(id, chart, unquoted)?))?;
+        list.finish(&mut rejected)?;
         return Ok(rejected.finish());
     }
     let classifier = args.classifier.load()?;
-    let mut notes = args.input.open_with(Needs::Note, Shelver::columns())?;
+    let mut notes = args.input.open_with(Needs::Note, Collection::columns())?;
     notes.rejected = rejected;
-    if args.output.quotes {
-        let kept = counting::collect(&mut notes, &classifier, args.threads, &env::temp_dir())?;
+    let mut job = notes.job(&classifier, args.threads);
+    if args.quotes {
+        let kept = Collection::read_in(job, &env::temp_dir())?;
         let quote =
             |it: &Screening| review::quotes(&kept, &classifier, &it.patient_id, &it.note_ids);
         let mut charts = Vec::from_iter(kept.charts());
         charts.sort_unstable_by_key(|(id, _)| *id);
-        write_list(&args, &query, quote, |visit| {
-            charts.into_iter().try_for_each(|(id, it)| visit(id, it))
-        })?;
+        charts.into_iter().try_for_each(|(id, chart)| list.add(id, chart, quote))?;
     } else {
-        let charts = counting::count(&mut notes, &classifier, args.threads)?.into_charts();
-        write_list(&args, &query, unquoted, |visit| {
-            charts.iter().try_for_each(|(id, it)| visit(id, it))
-        })?;
+        job.count()?
+            .into_charts()
+            .into_iter()
+            .try_for_each(|(id, it)| list.add(&id, &it.open(&id), unquoted))?;
     }
+    list.finish(&mut notes.rejected)?;
     Ok(notes.finish())
 }
 
-fn refuse_piped_notes() -> Result<()> {
-    let has_data = rustix::io::ioctl_fionread(io::stdin()).is_ok_and(|bytes| bytes > 0);
-    anyhow::ensure!(
-        !has_data || io::stdin().is_terminal(),
-        "standard input holds data, but with no FILE `screen` reads the service's topics; give - as \
-         the FILE to screen piped notes, or add </dev/null to screen the topic"
-    );
-    Ok(())
+struct List<'a> {
+    out: BufWriter<StdoutLock<'static>>,
+    format: QuotingFormat,
+    /// It waits for the first patient, so that a command that fails sooner writes nothing.
+    has_header: bool,
+    summary: ScreeningSummary,
+    doubts: Doubts<'a>,
 }
 
-/// Its notes may yet come, from a slow query.
-fn stdin_is_a_pipe() -> bool {
-    fstat(io::stdin()).is_ok_and(|it| FileType::from_raw_mode(it.st_mode) == FileType::Fifo)
-}
+impl List<'_> {
+    fn add(
+        &mut self,
+        patient: &PatientId,
+        chart: &Chart,
+        quote: impl Fn(&Screening) -> io::Result<Vec<Quote>>,
+    ) -> io::Result<()> {
+        let Some(screening) = jobs::screening(patient, chart, &self.doubts) else { return Ok(()) };
+        self.begin()?;
+        self.summary.add(&screening);
+        self.format.write(&mut self.out, &screening, || quote(&screening))
+    }
 
-fn write_list(
-    args: &Args,
-    query: &Query,
-    quote: impl Fn(&Screening) -> io::Result<Vec<Quote>>,
-    each_chart: impl FnOnce(&mut dyn FnMut(&PatientId, &Chart) -> Result<()>) -> Result<()>,
-) -> Result<()> {
-    let mut out = buffered_stdout();
-    let (mut summary, doubts) = (ScreeningSummary::default(), Doubts::new(query, None));
-    args.output.format().write_header::<Screening>(&mut out)?;
-    each_chart(&mut |id, chart| {
-        doubts.look_at(id, chart);
-        // A retired patient is listed once, as the survivor.
-        if chart.survivor().is_some() {
-            return Ok(());
+    fn begin(&mut self) -> io::Result<()> {
+        match std::mem::replace(&mut self.has_header, true) {
+            true => Ok(()),
+            false => self.format.write_header::<Screening>(&mut self.out),
         }
-        let screening = screen(&query.status(id, chart), query.person(id), args.as_of);
-        summary.add(&screening);
-        Ok(args.output.format().write(&mut out, &screening, || quote(&screening))?)
-    })?;
-    out.flush()?;
-    show_on_terminal(&summary);
-    doubts.warn(None);
-    Ok(())
+    }
+
+    fn finish(mut self, rejected: &mut Rejected) -> io::Result<()> {
+        self.begin()?;
+        self.out.flush()?;
+        show_on_terminal(&self.summary);
+        self.doubts.warn(None, rejected);
+        Ok(())
+    }
 }

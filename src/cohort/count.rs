@@ -2,8 +2,8 @@
 
 use crate::{
     classify::{Classifier, Labelled},
-    domain::Note,
-    ledger::{Event, Filing, Ledger, Naming, Origin, TextRead, of_note},
+    domain::{Note, PatientId},
+    ledger::{Event, Filing, Naming, Origin, TextRead, of_note},
 };
 
 /// A row of the input, labelled and ready to be counted.
@@ -22,16 +22,16 @@ impl LabelledRow {
     }
 
     /// Where no version tells two notes apart, the one with the higher `number` is in force.
-    pub fn count(self, number: i64, ledger: &mut Ledger) {
+    pub fn count(self, number: i64, mut add: impl FnMut(&PatientId, Event)) {
         let (origin, note) = (Origin::of_file_row(0, number), self.note);
         if let Some((Labelled { document, mut details, .. }, text_read)) = self.labelled {
             for (label, kind) in of_note(document, &note) {
                 let filing =
                     Filing::new(&label, kind, origin).with(Some(text_read), details.take());
-                ledger.add(&label.patient_id, Event::Filed { note_id: label.note_id, filing });
+                add(&label.patient_id, Event::Filed { note_id: label.note_id, filing });
             }
         }
-        Naming::all_in(&note, origin).for_each(|it| ledger.add(&note.patient_id, Event::Named(it)));
-        Event::beside(&note, origin.sent()).for_each(|event| ledger.add(&note.patient_id, event));
+        Naming::all_in(&note, origin).for_each(|it| add(&note.patient_id, Event::Named(it)));
+        Event::beside(&note, origin.sent()).for_each(|event| add(&note.patient_id, event));
     }
 }

@@ -146,6 +146,11 @@ impl History {
         self.latest.as_ref().map_or(Label::Unknown, |latest| latest.status)
     }
 
+    /// A rate under one cigarette a day is not daily.
+    pub fn smokes_daily(&self) -> bool {
+        self.packs_a_day.is_some_and(|packs| packs >= 0.05)
+    }
+
     pub fn has_conflict(&self, kind: ConflictKind) -> bool {
         self.conflicts.iter().any(|conflict| conflict.kind == kind)
     }

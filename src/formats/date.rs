@@ -17,8 +17,9 @@ const LAST_SHORT_YEAR: i32 = 2068;
 const SPREADSHEET_EPOCH_DAYS: f64 = 25_569.0;
 
 /// How to read dates that do not speak for themselves.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[cfg_attr(feature = "service", derive(clap::ValueEnum))]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::EnumString, strum::VariantNames)]
+#[strum(serialize_all = "kebab-case", ascii_case_insensitive)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 pub enum DateFormat {
     Dmy,
     Mdy,

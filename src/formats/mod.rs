@@ -1,4 +1,4 @@
-//! Notes in, from messages and files; statuses out, as JSON Lines, CSV and FHIR.
+//! Notes in, from messages and files; statuses out, as JSON Lines, CSV, FHIR and OMOP.
 //!
 //! Input has four layers: framing (`read`), codec (`decode`, `hl7`, `avro`), envelope (`change`,
 //! `fhir`, `cda`) and body (`body`).
@@ -12,6 +12,7 @@ mod decode;
 pub mod fhir;
 mod hl7;
 mod identity;
+pub mod omop;
 mod parallel;
 mod people;
 mod quoted;
@@ -29,7 +30,7 @@ pub use decode::{
 pub use identity::IdSystems;
 pub use parallel::map_in_order;
 pub use people::People;
-pub use quoted::{Quote, QuotingFormat};
+pub use quoted::{Quote, Quoter, QuotingFormat};
 pub use read::{
     BadRow, Fingerprint, InputFormat, OpenError, PathPattern, Place, Progress, ReadOptions, Reader,
     Row,

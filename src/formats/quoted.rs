@@ -4,8 +4,8 @@ use std::io::{self, Write};
 
 use serde::Serialize;
 
-use super::write::{OutputFormat, Tabular, list, write_json_line, write_row};
-use crate::domain::NoteText;
+use super::write::{OutputFormat, Tabular, list, write_json_line};
+use crate::domain::{Evidence, NoteText};
 
 #[derive(Serialize)]
 pub struct Quote {
@@ -13,6 +13,25 @@ pub struct Quote {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub note_id: Option<String>,
     pub text: NoteText,
+}
+
+/// Cuts sentences out of a note by their code points. They must come in the order of the text.
+pub struct Quoter<'a> {
+    rest: &'a str,
+    passed: usize,
+}
+
+impl<'a> Quoter<'a> {
+    pub fn new(text: &'a NoteText) -> Self {
+        Self { rest: text.expose(), passed: 0 }
+    }
+
+    pub fn quote(&mut self, evidence: &Evidence) -> &'a str {
+        let byte = |text: &str, chars| text.char_indices().nth(chars).map_or(text.len(), |it| it.0);
+        self.rest = &self.rest[byte(self.rest, evidence.start - self.passed)..];
+        self.passed = evidence.start;
+        &self.rest[..byte(self.rest, evidence.end - evidence.start)]
+    }
 }
 
 #[derive(Serialize)]
@@ -32,7 +51,9 @@ pub struct QuotingFormat {
 impl QuotingFormat {
     pub fn write_header<T: Tabular>(self, out: &mut impl Write) -> io::Result<()> {
         match (self.format, self.has_quotes) {
-            (OutputFormat::Csv, true) => write_row(out, &[T::COLUMNS, &["quotes"]].concat()),
+            (format @ (OutputFormat::Csv | OutputFormat::ExactCsv), true) => {
+                format.write_cells(out, &[T::COLUMNS, &["quotes"]].concat())
+            }
             (format, _) => format.write_header::<T>(out),
         }
     }
@@ -48,7 +69,7 @@ impl QuotingFormat {
             (OutputFormat::Jsonl, true) => {
                 write_json_line(out, &Quoted { record, quotes: &quotes()? })
             }
-            (OutputFormat::Csv, true) => write_row(
+            (format, true) => format.write_cells(
                 out,
                 &[record.cells(), vec![list(quotes()?.iter().map(on_one_line))]].concat(),
             ),

@@ -18,29 +18,48 @@ pub trait Tabular: Serialize {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[cfg_attr(feature = "service", derive(clap::ValueEnum))]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 pub enum OutputFormat {
     /// One JSON object to a line
     #[default]
-    #[cfg_attr(feature = "service", value(alias = "json", alias = "ndjson"))]
+    #[cfg_attr(feature = "cli", value(alias = "json", alias = "ndjson"))]
     Jsonl,
     /// A table that is safe to open in a spreadsheet
     Csv,
+    /// For a program, with no cell altered.
+    #[cfg_attr(feature = "cli", value(skip))]
+    ExactCsv,
 }
 
 impl OutputFormat {
     pub fn write_header<T: Tabular>(self, out: &mut impl Write) -> io::Result<()> {
         match self {
             Self::Jsonl => Ok(()),
-            Self::Csv => write_row(out, T::COLUMNS),
+            Self::Csv | Self::ExactCsv => self.write_cells(out, T::COLUMNS),
         }
     }
 
     pub fn write(self, out: &mut impl Write, record: &impl Tabular) -> io::Result<()> {
         match self {
             Self::Jsonl => write_json_line(out, record),
-            Self::Csv => write_row(out, &record.cells()),
+            Self::Csv | Self::ExactCsv => self.write_cells(out, &record.cells()),
         }
+    }
+
+    pub(super) fn write_cells(
+        self,
+        out: &mut impl Write,
+        cells: &[impl AsRef<str>],
+    ) -> io::Result<()> {
+        // Built in memory, since a csv writer flushes whatever it writes to.
+        let mut row = csv::WriterBuilder::new().buffer_capacity(256).from_writer(Vec::new());
+        for cell in cells.iter().map(AsRef::as_ref) {
+            row.write_field(
+                if self == Self::ExactCsv { cell.into() } else { inert(cell) }.as_bytes(),
+            )?;
+        }
+        row.write_record(None::<&[u8]>)?;
+        out.write_all(&row.into_inner().map_err(|error| error.into_error())?)
     }
 }
 
@@ -49,19 +68,9 @@ pub fn write_json_line(out: &mut impl Write, record: &impl Serialize) -> io::Res
     out.write_all(b"\n")
 }
 
-pub(super) fn write_row(out: &mut impl Write, cells: &[impl AsRef<str>]) -> io::Result<()> {
-    // Built in memory, since a csv writer flushes whatever it writes to.
-    let mut row = csv::WriterBuilder::new().buffer_capacity(256).from_writer(Vec::new());
-    for cell in cells {
-        row.write_field(inert(cell.as_ref()).as_bytes())?;
-    }
-    row.write_record(None::<&[u8]>)?;
-    out.write_all(&row.into_inner().map_err(|error| error.into_error())?)
-}
-
 /// Puts an apostrophe before whatever a spreadsheet would run as a formula. In much of Europe a
 /// spreadsheet splits on semicolons, so the text after one starts a cell too.
-fn inert(cell: &str) -> Cow<'_, str> {
+pub(super) fn inert(cell: &str) -> Cow<'_, str> {
     const FORMULA: [char; 8] = ['=', '+', '-', '@', '＝', '＋', '－', '＠'];
     let runs = |piece: &str| {
         piece.trim_start_matches(|c: char| c.is_whitespace() || c == '"').starts_with(FORMULA)

@@ -56,7 +56,7 @@ impl Ledger {
     }
 
     /// `before` is called before each event reaches its patient.
-    pub(super) fn settle_watched(&mut self, mut before: impl FnMut(&Self, &PatientId)) {
+    pub(super) fn settle_watched(&mut self, mut before: impl FnMut(&mut Self, &PatientId)) {
         let mut waiting = VecDeque::from(std::mem::take(&mut self.changes.events));
         while let Some((patient, event)) = waiting.pop_front() {
             before(self, &patient);

@@ -3,6 +3,7 @@
 //! The result depends on which events were seen, never on their order or on how often each came.
 
 mod apply;
+mod backlog;
 mod chart;
 mod charts;
 mod corrections;
@@ -25,6 +26,7 @@ mod summary;
 mod trial;
 
 pub use apply::{Changes, apply};
+pub use backlog::{Backlog, PackedChart};
 pub use chart::{Chart, Published, View};
 pub use charts::Charts;
 pub use corrections::SentCorrection;

@@ -4,11 +4,12 @@ use std::{
     collections::{BTreeMap, HashMap},
     hash::{BuildHasher, RandomState},
     ops::{ControlFlow, Range},
-    slice, thread,
+    thread,
     time::Duration,
 };
 
 use anyhow::Result;
+use rayon::prelude::*;
 
 use super::{
     Deployment, Labelling, cursors,
@@ -101,9 +102,9 @@ impl<'a> Replay<'a> {
             let mut sent_after = 0;
             self.reader.seek(partition, offsets.start)?;
             while self.reader.position() < offsets.end {
-                let (from, mut chunk, mut bytes) = (self.reader.position(), Vec::new(), 0);
+                let (from, mut messages, mut bytes) = (self.reader.position(), Vec::new(), 0);
                 while self.reader.position() < offsets.end
-                    && !pace.fills_a_chunk(chunk.len(), bytes)
+                    && !pace.fills_a_chunk(messages.len(), bytes)
                 {
                     let polled = self.reader.poll()?;
                     let Some(message) = polled.filter(|m| m.offset() < offsets.end) else {
@@ -121,9 +122,13 @@ impl<'a> Replay<'a> {
                         timestamp,
                         replay: mark.epoch,
                     };
-                    fetch_schemas(labelling, &message)?;
-                    let outcome =
-                        labelling.message(topic, &message, Arrival { origin, sent_after });
+                    messages.push((message, Arrival { origin, sent_after }));
+                }
+                let (messages, arrivals): (Vec<_>, Vec<_>) = messages.into_iter().unzip();
+                fetch_schemas(labelling, &messages)?;
+                let label = |(message, arrival)| labelling.message(topic, message, arrival);
+                let mut chunk = Vec::new();
+                for outcome in Vec::from_par_iter(messages.par_iter().zip(arrivals).map(label)) {
                     report.invalid += outcome.dead_letters.len() as u64;
                     chunk.extend(outcome.notes.into_iter().filter(|note| !counted.is_erased(note)));
                 }
@@ -150,16 +155,16 @@ impl<'a> Replay<'a> {
 }
 
 /// Outlasts a registry's restart.
-fn fetch_schemas(labelling: &Labelling, message: &Message) -> Result<()> {
+fn fetch_schemas(labelling: &Labelling, messages: &[Message]) -> Result<()> {
     const ATTEMPTS: u32 = 120;
     for _ in 1..ATTEMPTS {
-        match labelling.fetch_schemas(slice::from_ref(message)) {
+        match labelling.fetch_schemas(messages) {
             Err(error) if error.is::<Outage>() => tracing::warn!("trying again after: {error}"),
             outcome => return outcome,
         }
         thread::sleep(Duration::from_secs(1));
     }
-    labelling.fetch_schemas(slice::from_ref(message))
+    labelling.fetch_schemas(messages)
 }
 
 /// The label of each message that the ledger counts, in eight bytes a note.

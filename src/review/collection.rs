@@ -1,129 +1,22 @@
 //! Counted notes whose text can be had again.
 
-use std::{
-    collections::HashMap,
-    hash::{DefaultHasher, Hash, Hasher},
-    io,
-    path::Path,
-};
+use std::{io, path::Path};
 
 use serde::{Deserialize, Serialize};
 
 use super::{
     mark::Mark,
     sample::Sample,
-    vault::{Slot, Vault},
+    shelf::{Kept, Said, Shelved, Subject, Texts},
+    vault::Vault,
 };
 use crate::{
-    classify::Labelled,
     cohort::LabelledRow,
-    domain::{Correction, Field, Label, Note, PatientId},
-    formats::{Column, Place, Row},
+    domain::{Correction, Label, Note, PatientId},
+    formats::Column,
+    jobs::Job,
     ledger::{Chart, Counted, Ledger},
 };
-
-/// What the ledger does not keep of a note.
-#[derive(Clone)]
-pub struct Kept {
-    slot: Slot,
-    field: Option<Field>,
-    pub place: Place,
-    pub confidence: f32,
-    pub has_keyword: bool,
-    /// The same for notes that say the same on smoking, and get the same label.
-    pub wording: u64,
-}
-
-/// One input row on its way from the thread that labelled it to `Texts::add`.
-pub struct Shelved {
-    kept: Option<Kept>,
-    /// With its fingerprint, for a note that a later row may move without giving its text.
-    movable: Option<(String, u32)>,
-    corrected: Option<(Subject, Said)>,
-}
-
-/// A patient, a note and a version, as a correction names them.
-pub type Subject = (PatientId, String, Option<u64>);
-
-#[derive(Clone, Default)]
-pub struct Said {
-    pub correction: Correction,
-    pub mark: Option<Mark>,
-}
-
-pub struct Shelver(Vault);
-
-impl Shelver {
-    /// The folder needs room for all the text.
-    pub fn in_folder(folder: &Path) -> io::Result<Self> {
-        Vault::in_folder(folder).map(Self)
-    }
-
-    /// Those that `shelve` needs of each row.
-    pub fn columns() -> Vec<Column> {
-        vec![Column::optional(Mark::COLUMN)]
-    }
-
-    pub fn shelve(&self, row: &LabelledRow, source: Row) -> io::Result<Shelved> {
-        let Row { note, columns, place } = source;
-        let said = |correction| Said { correction, mark: Mark::in_columns(&columns) };
-        let corrected = note.correction.map(|it| (subject_of(&note), said(it)));
-        let Some((labelled, text_read)) = &row.labelled else {
-            return Ok(Shelved { kept: None, movable: None, corrected });
-        };
-        let kept = Kept {
-            field: note.field,
-            place,
-            confidence: labelled.document.confidence.unwrap_or(1.0) as f32,
-            has_keyword: !labelled.read.is_empty(),
-            wording: wording(note.text.expose(), labelled),
-            slot: self.0.put(note.text)?,
-        };
-        let movable = (!note.handles.is_empty()).then_some((note.note_id, text_read.fingerprint));
-        Ok(Shelved { kept: Some(kept), movable, corrected })
-    }
-}
-
-fn subject_of(note: &Note) -> Subject {
-    (note.patient_id.clone(), note.note_id.clone(), note.version)
-}
-
-fn wording(text: &str, labelled: &Labelled) -> u64 {
-    let mut hasher = DefaultHasher::new();
-    labelled.document.label.hash(&mut hasher);
-    if labelled.read.is_empty() {
-        crc32fast::hash(text.as_bytes()).hash(&mut hasher);
-        text.len().hash(&mut hasher);
-    }
-    let sentences = labelled.read.iter().map(|span| text[span.clone()].to_lowercase());
-    for sentence in sentences {
-        sentence.split_whitespace().for_each(|word| word.hash(&mut hasher));
-    }
-    hasher.finish()
-}
-
-/// All that is shelved, by the number of its row.
-#[derive(Default)]
-pub struct Texts {
-    rows: Vec<Option<Kept>>,
-    movable: HashMap<(String, u32), usize>,
-    said: HashMap<Subject, Said>,
-    samples: Vec<Sample>,
-}
-
-impl Texts {
-    /// In the order in which the rows are counted.
-    pub fn add(&mut self, Shelved { kept, movable, corrected }: Shelved) {
-        self.movable.extend(movable.map(|key| (key, self.rows.len())));
-        self.rows.push(kept);
-        if let Some((subject, mut said)) = corrected {
-            let sample = said.mark.as_mut().and_then(|mark| mark.sample.take());
-            let is_new = |sample: &Sample| !self.samples.contains(sample);
-            self.samples.extend(sample.filter(is_new));
-            self.said.insert(subject, said);
-        }
-    }
-}
 
 /// Names a note that counts.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -171,8 +64,24 @@ pub struct Collection {
 }
 
 impl Collection {
-    pub fn new(ledger: Ledger, texts: Texts, shelver: Shelver) -> Self {
-        Self { ledger, texts, vault: shelver.0 }
+    /// Those that the job's reader must have.
+    pub fn columns() -> Vec<Column> {
+        vec![Column::optional(Mark::COLUMN)]
+    }
+
+    /// Counts the job's rows, and keeps their text, encrypted, in `folder`.
+    pub fn read_in(mut job: Job, folder: &Path) -> io::Result<Self> {
+        let no_room = |error: io::Error| {
+            let failed =
+                format!("cannot keep an encrypted copy of the notes in {}", folder.display());
+            io::Error::new(error.kind(), format!("{failed}: {error}"))
+        };
+        let (vault, mut texts) = (Vault::in_folder(folder).map_err(no_room)?, Texts::default());
+        let ledger = job.count_with(
+            |labelled, row| Shelved::new(labelled, row, &vault),
+            |shelved, _| shelved.map(|it| texts.add(it)).map_err(no_room),
+        )?;
+        Ok(Self { ledger: ledger.into_ledger(), texts, vault })
     }
 
     /// Those of the patients who are not merged into another, in no order.
@@ -284,8 +193,9 @@ impl Collection {
         let (patient_id, note_id, version) = subject.clone();
         let correction = Some(said.correction);
         let note = Note { patient_id, note_id, version, correction, ..Note::default() };
-        LabelledRow { note, labelled: None }.count(self.texts.rows.len() as i64, &mut self.ledger);
+        LabelledRow { note, labelled: None }
+            .count(self.texts.rows.len() as i64, |id, event| self.ledger.add(id, event));
         self.ledger.settle();
-        self.texts.add(Shelved { kept: None, movable: None, corrected: Some((subject, said)) });
+        self.texts.add(Shelved::of_correction(subject, said));
     }
 }

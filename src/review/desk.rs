@@ -11,13 +11,14 @@ use chrono::NaiveDate;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    collection::{Collection, NoteRef, Said, Standing, Subject},
+    collection::{Collection, NoteRef, Standing},
     mark::{Mark, Queue},
     passages::{Marked, Passage},
     patient::PatientPage,
-    reading::{BadReading, Reading},
+    reading::{BadReading, Limits, Reading},
     roster::{Filter, Listing, Roster, RosterPage},
     sample::{Drawing, Members, Reserved, Sample, sample_label},
+    shelf::{Said, Subject},
     teaching::{self, Lesson},
     work::Work,
 };
@@ -139,7 +140,8 @@ impl Desk {
         let mut steps = Vec::new();
         lines.into_iter().for_each(|(subject, said)| enter(&mut notes, &mut steps, subject, said));
         let sample = own_sample.or_else(|| notes.samples().first().cloned());
-        let sample = sample.unwrap_or_else(|| Sample::draw(&notes, drawing));
+        let sample =
+            sample.unwrap_or_else(|| Sample::draw(&notes, drawing, &classifier.lexicon().language));
         let reserved = Reserved::by(notes.samples().iter().chain([&sample]));
         let (members, lessons) =
             rayon::join(|| sample.members(&notes), || teaching::queue(&notes, &reserved));
@@ -253,7 +255,10 @@ impl Desk {
     pub fn decide(&mut self, Decision { note, queue, reading }: Decision) -> Result<(), DeskError> {
         let standing = self.find(&note)?;
         let (read, checksum) = (&standing.counted.filing.facts, standing.counted.filing.text_read);
-        let correction = reading.map(|it| it.correcting(read)).transpose()?;
+        let (born, quit_months) =
+            (self.query.person(&note.patient_id).born, self.classifier.quit_months());
+        let correction =
+            reading.map(|it| it.correcting(read, Limits { born, quit_months })).transpose()?;
         let checksum = checksum.map(|it| it.fingerprint);
         let correction = correction.map(|it| Correction { checksum, ..it }).unwrap_or_default();
         // Second thoughts on a patient's page leave a note in the sample.

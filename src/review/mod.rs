@@ -10,6 +10,7 @@ mod patient;
 mod reading;
 mod roster;
 mod sample;
+mod shelf;
 mod teaching;
 #[cfg(test)]
 mod tests;
@@ -17,7 +18,7 @@ mod vault;
 mod work;
 
 pub use cases::{ReviewedError, for_evaluation, for_training, of_patients};
-pub use collection::{Collection, NoteRef, Shelver, Texts};
+pub use collection::{Collection, NoteRef};
 pub use desk::{Decision, Desk, DeskError};
 pub use mark::Queue;
 pub use patient::quotes;

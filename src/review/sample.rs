@@ -25,6 +25,8 @@ pub struct Drawing {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Sample {
     pub seed: u64,
+    /// That of the notes, so that a command which was not told it can stop.
+    pub language: String,
     strata: Vec<Stratum>,
 }
 
@@ -55,7 +57,7 @@ fn stratum_of(note: Standing) -> &'static str {
 
 impl Sample {
     /// The same for the same notes in any order.
-    pub fn draw(notes: &Collection, Drawing { seed, size }: Drawing) -> Self {
+    pub fn draw(notes: &Collection, Drawing { seed, size }: Drawing, language: &str) -> Self {
         let most = size.unwrap_or(USUAL_SIZE);
         let mut lowest: BTreeMap<&str, (u64, Ranked)> = BTreeMap::new();
         for note in notes.notes() {
@@ -70,7 +72,11 @@ impl Sample {
             let ranked = heap.into_sorted_vec().into_iter().take(room as usize);
             Stratum { name: name.to_owned(), notes, drawn: ranked.map(|(_, key)| key).collect() }
         };
-        let mut sample = Self { seed, strata: lowest.into_iter().map(stratum).collect() };
+        let mut sample = Self {
+            seed,
+            language: language.to_owned(),
+            strata: lowest.into_iter().map(stratum).collect(),
+        };
         let taken: HashSet<u64> = sample.in_order().take(most).map(|(_, key)| key).collect();
         sample.strata.iter_mut().for_each(|it| it.drawn.retain(|key| taken.contains(key)));
         sample

@@ -1,19 +1,34 @@
-use std::{fs, sync::LazyLock};
+use std::{fmt::Display, fs, num::NonZeroUsize, sync::LazyLock};
 
+use chrono::{Datelike, NaiveDate};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use super::{desk::NoteCard, reading::Reading, *};
+use super::{
+    desk::NoteCard,
+    reading::{BadReading, Limits, Reading},
+    *,
+};
 use crate::{
     classify::{Classifier, Settings},
-    cohort::{LabelledRow, Query},
-    domain::{History, Label},
-    formats::{ReadOptions, Reader},
-    ledger::Ledger,
+    cohort::Query,
+    domain::{Facts, History, Label},
+    formats::{Place, ReadOptions, Reader},
+    jobs::{Job, Listener},
 };
 
 static CLASSIFIER: LazyLock<Classifier> =
     LazyLock::new(|| Classifier::load(&Settings::default()).unwrap());
+
+struct Strict;
+
+impl Listener for Strict {
+    fn reject(&mut self, place: &Place, why: &dyn Display) {
+        panic!("{place}: {why}");
+    }
+
+    fn warn(&mut self, _: &dyn Display) {}
+}
 
 struct Site(TempDir);
 
@@ -35,16 +50,10 @@ impl Site {
 
     fn collect(&self, names: &[&str]) -> Collection {
         let paths = Vec::from_iter(names.iter().map(|name| self.0.path().join(name)));
-        let options = ReadOptions { columns: Shelver::columns(), ..ReadOptions::default() };
-        let shelver = Shelver::in_folder(self.0.path()).unwrap();
-        let (mut ledger, mut texts) = (Ledger::default(), Texts::default());
-        for (row, number) in Reader::open(&paths, options).unwrap().map(Result::unwrap).zip(0..) {
-            let labelled = LabelledRow::new(&CLASSIFIER, &row.note);
-            texts.add(shelver.shelve(&labelled, row).unwrap());
-            labelled.count(number, &mut ledger);
-        }
-        ledger.settle();
-        Collection::new(ledger, texts, shelver)
+        let options = ReadOptions { columns: Collection::columns(), ..ReadOptions::default() };
+        let (reader, threads) = (&mut Reader::open(&paths, options).unwrap(), NonZeroUsize::MIN);
+        let job = Job { reader, classifier: &CLASSIFIER, threads, listener: &mut Strict };
+        Collection::read_in(job, self.0.path()).unwrap()
     }
 
     fn try_open(&self, names: &[&str], drawing: Drawing) -> Result<Desk, DeskError> {
@@ -126,6 +135,36 @@ fn a_recent_quit_that_the_classifier_missed_is_a_quit_in_the_history() {
     });
     let history = site.history("p");
     assert_eq!((history.status(), history.quit_date), (Label::PastSmoker, "2020-04".parse().ok()));
+}
+
+#[test]
+fn a_figure_typed_over_a_range_counts_and_a_quit_must_be_possible() {
+    let site = Site::new(&[note("p", "1", 2020, "Current smoker, 15-25 pack-years.")]);
+    let mut desk = site.open();
+    assert_eq!(card(&desk, "p", "1").read.pack_years, "15 to 25");
+    correct(&mut desk, "p", "1", |it| it.pack_years = "20".into());
+    assert_eq!(
+        (site.history("p").pack_years, site.history("p").pack_years_range),
+        (Some(20.0), None)
+    );
+
+    let read = Facts {
+        day: NaiveDate::from_ymd_opt(2020, 6, 1).map(|it| it.num_days_from_ce()),
+        ..Facts::default()
+    };
+    for (label, date, expected) in [
+        (Label::PastSmoker, "2021", Some(BadReading::QuitAfterNote)),
+        (Label::PastSmoker, "1940", Some(BadReading::QuitBeforeBirth)),
+        (Label::CurrentSmoker, "2018", Some(BadReading::QuitNotRecent)),
+        (Label::CurrentSmoker, "2019", None),
+    ] {
+        let reading =
+            Reading { label, recently_quit: true, quit_date: date.into(), ..Reading::default() };
+        assert_eq!(
+            reading.correcting(&read, Limits { born: "1958".parse().ok(), quit_months: 12 }).err(),
+            expected
+        );
+    }
 }
 
 #[test]

@@ -10,8 +10,9 @@ use std::{
 use serde::Serialize;
 
 use super::{
-    collection::{Said, Shelver, Subject},
+    collection::Collection,
     mark::Mark,
+    shelf::{Said, Subject},
 };
 use crate::{
     domain::{Correction, PatientId},
@@ -69,7 +70,7 @@ impl Work {
         if !mend_end(&mut file).map_err(failed)? {
             return Err(WorkError::Foreign(format!("{}:1", path.display())));
         }
-        let (format, columns) = (Some(InputFormat::Json), Shelver::columns());
+        let (format, columns) = (Some(InputFormat::Json), Collection::columns());
         let options = ReadOptions { format, columns, ..ReadOptions::default() };
         let path = std::path::absolute(path).map_err(failed)?;
         let lines = Reader::open(std::slice::from_ref(&path), options)?.map(|row| line(row?));

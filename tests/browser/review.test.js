@@ -94,6 +94,26 @@ check("teaching leaves the accuracy alone, and the whole note is a key away", as
   assert.equal(await session.text("#accuracy"), accuracy);
 });
 
+check("a slip of the hand decides nothing", async (session) => {
+  await session.open("review");
+  const first = await session.text(".note header");
+  await session.press("5", "q", "2", "0", "1", "3", "Enter");
+  assert.match(await session.text(".refusal"), /first choose Past smoker/);
+  assert.ok(await session.page.isChecked("[value=unknown]"));
+  await session.press("Escape");
+  await session.page.click("text=Whole note");
+  await session.settled();
+  await session.press("Enter");
+  assert.notEqual(await session.text(".note header"), first);
+  await session.page.dblclick(".primary", { delay: 150 });
+  await session.settled();
+  await session.press("t");
+  const skipped = await session.text(".note header");
+  await session.press("s", "u");
+  assert.equal(await session.text(".note header"), skipped);
+  assert.match(await session.text("#saved"), /^2 decisions/);
+});
+
 check("undo goes back a note, also after a kill and a restart", async (session) => {
   await session.open("review");
   const shown = [];
@@ -192,7 +212,7 @@ check("it says that it is loading, what it left out, and what a screen lacks", a
   await session.page.getByText("Reading the notes").waitFor();
   session.process.stdin.end(`${JSON.stringify(CLINIC[0])}\n{"text": "no ids"}\n`);
   await session.settled();
-  assert.match(await session.text("#notice"), /1 row could not be read/);
+  assert.match(await session.text("#notice"), /could not be read.*: 1/);
   await session.press("l");
   assert.match(await session.text(".empty"), /needs birth dates/);
   await session.press("?");

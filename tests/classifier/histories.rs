@@ -18,7 +18,7 @@ use crate::{ENGLISH, batches::assert_known_failures};
 fn charts(notes: impl IntoIterator<Item = Note>) -> HashMap<PatientId, Chart> {
     let mut ledger = Ledger::default();
     for (note, number) in notes.into_iter().zip(0..) {
-        LabelledRow::new(&ENGLISH, &note).count(number, &mut ledger);
+        LabelledRow::new(&ENGLISH, &note).count(number, |id, event| ledger.add(id, event));
     }
     ledger.into_charts().into_iter().collect()
 }

@@ -1,20 +1,18 @@
 use std::{
     path::{Path, PathBuf},
     slice,
+    time::{SystemTime, UNIX_EPOCH},
 };
 
-use anyhow::{Context, Result, ensure};
-use chrono::{Datelike, NaiveDate};
+use anyhow::{Result, anyhow};
+use chrono::{DateTime, NaiveDate};
 
-use super::{Input, Rejected};
+use super::Rejected;
 use crate::{
     cohort::{IndexRows, Query},
-    formats::{BadRow, Column, Needs, People, ReadOptions, Rejection, Row, parse_date},
-    rules::LATEST_UNDATED_YEAR,
+    formats::{People, ReadOptions, Reader, parse_date},
+    jobs::{self, ListError},
 };
-
-/// OMOP's COHORT table has the second.
-const INDEX_DATE: [&str; 2] = ["index_date", "cohort_start_date"];
 
 /// The day for which statuses are wanted.
 #[derive(clap::Args, Clone, Debug)]
@@ -33,6 +31,12 @@ pub struct DayArgs {
 
 pub fn day(typed: &str) -> Result<NaiveDate, &'static str> {
     parse_date(typed, None).map_err(|_| "write the day as YYYY-MM-DD")
+}
+
+/// In UTC.
+pub fn today() -> NaiveDate {
+    let seconds = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_secs();
+    DateTime::from_timestamp(seconds as i64, 0).unwrap_or_default().date_naive()
 }
 
 impl DayArgs {
@@ -59,65 +63,26 @@ pub fn read_people(
     rejected: &mut Rejected,
 ) -> Result<Option<People>> {
     let Some(path) = path else { return Ok(None) };
-    let lacking = || {
-        format!(
-            "{} gave no birth dates; it needs patient_id, and birth_date or year_of_birth",
-            path.display()
-        )
-    };
-    read_people_if_any(path, as_of, notes, rejected)?.with_context(lacking).map(Some)
+    try_people(path, as_of, notes, rejected)?.map(Some).map_err(|why| lacks(path, why))
 }
 
-/// None if the file has no birth dates.
-pub fn read_people_if_any(
+pub fn try_people(
     path: &Path,
     as_of: Option<NaiveDate>,
     notes: &ReadOptions,
     rejected: &mut Rejected,
-) -> Result<Option<People>> {
-    let mut people =
-        People::new(as_of.map_or(LATEST_UNDATED_YEAR, |day| day.year()), notes.layout.date_format);
-    each_row(path, People::columns(), notes, rejected, |row| people.add(row))?;
-    Ok(Some(people).filter(People::has_birth_dates))
+) -> Result<Result<People, ListError>> {
+    let rows =
+        Reader::open(slice::from_ref(&path.to_owned()), jobs::options_for_birth_dates(notes))?;
+    Ok(jobs::birth_dates(rows, (as_of, notes.layout.date_format), rejected))
 }
 
 fn read_index(path: &Path, notes: &ReadOptions, rejected: &mut Rejected) -> Result<IndexRows> {
-    let mut rows = Vec::new();
-    each_row(path, INDEX_DATE.map(Column::optional).into(), notes, rejected, |row| {
-        let missing = Rejection::Invalid { field: "index_date", expected: "given in every row" };
-        let typed = row.columns.iter().flatten().next().ok_or(missing)?;
-        rows.push((row.note.patient_id.clone(), parse_date(typed, notes.layout.date_format)?));
-        Ok(())
-    })?;
-    ensure!(
-        !rows.is_empty(),
-        "{} gave no index dates; it needs patient_id and index_date",
-        path.display()
-    );
-    Ok(IndexRows::new(rows))
+    let rows =
+        Reader::open(slice::from_ref(&path.to_owned()), jobs::options_for_index_dates(notes))?;
+    jobs::index_dates(rows, notes.layout.date_format, rejected).map_err(|why| lacks(path, why))
 }
 
-fn each_row(
-    path: &Path,
-    columns: Vec<Column>,
-    notes: &ReadOptions,
-    rejected: &mut Rejected,
-    mut take: impl FnMut(&Row) -> Result<(), Rejection>,
-) -> Result<()> {
-    let options = ReadOptions {
-        needs: Needs::Patient,
-        columns,
-        format: None,
-        path_pattern: None,
-        ..notes.clone()
-    };
-    let mut rows = Input::open(slice::from_ref(&path.to_owned()), options)?;
-    rows.rejected = std::mem::take(rejected);
-    while let Some(row) = rows.next() {
-        if let Err(rejection) = take(&row) {
-            rows.rejected.report(BadRow { place: row.place, rejection });
-        }
-    }
-    *rejected = rows.rejected;
-    Ok(())
+fn lacks(path: &Path, why: ListError) -> anyhow::Error {
+    anyhow!("{} {why}", path.display())
 }

@@ -1,20 +1,22 @@
 use std::{
+    fmt::Display,
     io::{IsTerminal, stderr, stdin},
     num::NonZeroUsize,
     path::PathBuf,
     process::ExitCode,
-    sync::atomic::{AtomicBool, Ordering::Relaxed},
 };
 
 use encoding_rs::Encoding;
 
 use crate::{
+    classify::Classifier,
     cohort::Retractions,
     domain::Note,
     formats::{
-        Column, DateFormat, Doubt, IdSystems, InputFormat, Layout, Mapping, Needs, PathPattern,
-        Place, Progress, ReadOptions, Reader, Row,
+        Column, DateFormat, IdSystems, InputFormat, Layout, Mapping, Needs, PathPattern, Place,
+        ReadOptions, Reader, Row,
     },
+    jobs::{self, Job, Listener},
 };
 
 /// More would scroll the first, usually the telling ones, off a terminal.
@@ -97,90 +99,51 @@ impl InputArgs {
 
 /// Yields the good rows, and reports the bad ones on standard error.
 pub struct Input {
-    reader: Reader,
-    /// Notes are expected, and none so far had text or was a deletion or an event.
-    blank: AtomicBool,
-    retractions: Retractions,
+    pub reader: Reader,
     pub rejected: Rejected,
 }
 
 impl Input {
     pub fn open(paths: &[PathBuf], options: ReadOptions) -> anyhow::Result<Self> {
-        let blank = AtomicBool::new(options.needs == Needs::Note);
-        let (retractions, rejected) = Default::default();
-        Ok(Self { blank, reader: Reader::open(paths, options)?, retractions, rejected })
+        Ok(Self { reader: Reader::open(paths, options)?, rejected: Rejected::default() })
     }
 
-    pub fn progress(&self) -> Progress {
-        self.reader.progress()
-    }
-
-    /// See [`Reader::fold_batches`].
-    pub fn fold_batches<T: Default + Send>(
-        &mut self,
-        threads: NonZeroUsize,
-        work: impl Fn(&mut T, Row) + Sync,
-        mut deliver: impl FnMut(T, &mut Rejected) -> anyhow::Result<()>,
-    ) -> anyhow::Result<()> {
-        let work = |result: &mut T, row| work(result, noticed(row, &self.blank));
-        self.reader.fold_batches(threads, work, |result, bad| {
-            bad.iter().for_each(|row| self.rejected.report(row));
-            deliver(result, &mut self.rejected)
-        })
+    pub fn job<'a>(&'a mut self, classifier: &'a Classifier, threads: ThreadsArgs) -> Job<'a> {
+        let Self { reader, rejected } = self;
+        Job { reader, classifier, threads: threads.count(), listener: rejected }
     }
 
     /// The next row as plain notes, with what it retracts by a handle.
-    pub fn next_with_retractions(&mut self) -> Option<(Vec<Note>, Place)> {
+    pub fn next_plain(&mut self, retractions: &mut Retractions) -> Option<(Vec<Note>, Place)> {
         let Row { note, place, .. } = self.next()?;
-        let (retractions, notice) = self.retractions.caused_by(&note);
-        notice
-            .into_iter()
-            .for_each(|notice| self.rejected.report(format_args!("{place}: {notice}")));
+        let (retracted, notice) = retractions.caused_by(&note);
+        notice.iter().for_each(|notice| self.rejected.reject(&place, notice));
         let is_plain = !note.omits_text && !note.patient_id.expose().is_empty();
-        Some((is_plain.then_some(note).into_iter().chain(retractions).collect(), place))
-    }
-
-    /// For a command whose result needs dates.
-    pub fn warn_if_undated(&self) {
-        self.warn_of(|doubt| *doubt == Doubt::NoDates);
-    }
-
-    fn warn_of(&self, kind: impl Fn(&Doubt) -> bool) {
-        self.reader.doubts().filter(kind).for_each(|doubt| notice!("warning: {doubt}"));
+        Some((is_plain.then_some(note).into_iter().chain(retracted).collect(), place))
     }
 
     /// The command's exit status, after a last line on what was rejected.
-    pub fn finish(self) -> ExitCode {
-        self.warn_of(|doubt| *doubt != Doubt::NoDates);
+    pub fn finish(mut self) -> ExitCode {
+        jobs::warn_of_settings(&self.reader, &mut self.rejected);
         if let count @ 1.. = self.reader.passed_over() {
             notice!(
                 "Messages, resources or sheets that hold no note, and were passed over: {count}"
             );
         }
-        if self.blank.into_inner() && self.rejected.count == 0 {
+        if self.reader.is_blank() && self.rejected.count == 0 {
             notice!("warning: the input held no note with any text; check that its export worked");
         }
         self.rejected.finish()
     }
 }
 
-fn noticed(row: Row, blank: &AtomicBool) -> Row {
-    if blank.load(Relaxed)
-        && (row.note.deleted
-            || row.note.is_only_an_event()
-            || !row.note.text.expose().trim().is_empty())
-    {
-        blank.store(false, Relaxed);
-    }
-    row
-}
-
 impl Iterator for Input {
     type Item = Row;
 
     fn next(&mut self) -> Option<Row> {
-        let row = self.reader.find_map(|row| row.map_err(|bad| self.rejected.report(bad)).ok())?;
-        Some(noticed(row, &self.blank))
+        self.reader.find_map(|row| {
+            row.map_err(|bad| self.rejected.reject(&bad.place, &bad.rejection)).ok()
+        })
     }
 }
 
@@ -190,17 +153,22 @@ pub struct Rejected {
     pub count: u64,
 }
 
-impl Rejected {
-    /// `fault` starts with the row's place, and quotes none of it.
-    pub fn report(&mut self, fault: impl std::fmt::Display) {
+impl Listener for Rejected {
+    fn reject(&mut self, place: &Place, why: &dyn Display) {
         self.count += 1;
         if self.count <= SHOWN_ON_A_TERMINAL || !stderr().is_terminal() {
-            notice!("{fault}");
+            notice!("{place}: {why}");
         } else if self.count == SHOWN_ON_A_TERMINAL + 1 {
             notice!("More are rejected; to list them all, add 2> rejected.txt");
         }
     }
 
+    fn warn(&mut self, warning: &dyn Display) {
+        notice!("warning: {warning}");
+    }
+}
+
+impl Rejected {
     pub fn finish(self) -> ExitCode {
         match self.count {
             0 => return ExitCode::SUCCESS,

@@ -4,6 +4,7 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use axum::{
     Json, Router,
+    body::Bytes,
     extract::{State, rejection::JsonRejection},
     http::{StatusCode, header},
     response::{IntoResponse, Response},
@@ -74,7 +75,8 @@ pub fn routes(session: Arc<Session>) -> Router {
         .with_state(session)
 }
 
-async fn overview(State(session): State<Arc<Session>>) -> Response {
+/// A body that is left unread would close the connection.
+async fn overview(State(session): State<Arc<Session>>, _body: Bytes) -> Response {
     let Session { progress, is_of_samples, opened } = &*session;
     let answer = match opened.get() {
         Some((desk, rejected)) => {

@@ -7,22 +7,20 @@ use std::{
     path::{Path, PathBuf},
     process::ExitCode,
     sync::Arc,
-    time::{SystemTime, UNIX_EPOCH},
 };
 
 use anyhow::Result;
-use chrono::{DateTime, NaiveDate};
+use chrono::NaiveDate;
 
 use self::api::Session;
 use super::{
-    args::{ClassifierArgs, InputArgs, ThreadsArgs, day, read_people},
-    counting,
+    args::{ClassifierArgs, InputArgs, ThreadsArgs, day, read_people, today},
     readable::counted,
 };
 use crate::{
     cohort::Query,
     formats::Needs,
-    review::{Desk, Drawing, Shelver, Work},
+    review::{Collection, Desk, Drawing, Work},
 };
 
 const SAMPLE_NOTES: &str = include_str!("../../../docs/examples/notes.jsonl");
@@ -62,8 +60,8 @@ pub struct Args {
 pub fn run(mut args: Args) -> Result<ExitCode> {
     let classifier = args.classifier.load()?;
     let samples = args.input.files.is_empty().then(|| use_samples(&mut args)).transpose()?;
-    let mut input = args.input.open_with(Needs::Note, Shelver::columns())?;
-    let as_of = args.as_of.or_else(|| args.birth_dates.as_ref().and_then(|_| today()));
+    let mut input = args.input.open_with(Needs::Note, Collection::columns())?;
+    let as_of = args.as_of.or_else(|| args.birth_dates.as_ref().map(|_| today()));
     let people = read_people(
         args.birth_dates.as_deref(),
         as_of,
@@ -72,7 +70,7 @@ pub fn run(mut args: Args) -> Result<ExitCode> {
     )?;
     let work = Work::open(args.work.as_deref().unwrap_or(Path::new("review.jsonl")))?;
 
-    let session = Arc::new(Session::loading(input.progress(), samples.is_some()));
+    let session = Arc::new(Session::loading(input.reader.progress(), samples.is_some()));
     let (address, serving) = server::start(args.port, Arc::clone(&session))?;
     notice!("Open this address in a browser, and share it with nobody. Ctrl-C stops.");
     writeln!(io::stdout(), "{address}")?;
@@ -80,13 +78,13 @@ pub fn run(mut args: Args) -> Result<ExitCode> {
     // Beside the work, since the folder for temporary files may be in memory.
     let (path, query) = (work.path.clone(), Query { as_of, keeps_undated: true, people });
     let notes =
-        counting::collect(&mut input, &classifier, args.threads, path.parent().unwrap_or(&path))?;
+        Collection::read_in(input.job(&classifier, args.threads), path.parent().unwrap_or(&path))?;
     let rejected = input.rejected.count;
     input.finish();
     drop(samples);
     let is_born = |(patient, _)| query.person(patient).born.is_some();
     if query.people.is_some() && !notes.charts().any(is_born) {
-        notice!("No id in --birth-dates matches a patient; check for lost leading zeros.");
+        notice!("warning: no id in --birth-dates matches a patient; check for lost leading zeros");
     }
     let drawing =
         Drawing { seed: args.seed.unwrap_or(1).into(), size: args.sample_size.map(Into::into) };
@@ -124,9 +122,4 @@ fn use_samples(args: &mut Args) -> Result<tempfile::TempDir> {
     (args.birth_dates, args.as_of) = (Some(people), args.as_of.or(SAMPLE_DAY));
     args.work.get_or_insert("sample-review.jsonl".into());
     Ok(folder)
-}
-
-fn today() -> Option<NaiveDate> {
-    let seconds = SystemTime::now().duration_since(UNIX_EPOCH).ok()?.as_secs();
-    Some(DateTime::from_timestamp(seconds as i64, 0)?.date_naive())
 }

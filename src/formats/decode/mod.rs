@@ -117,7 +117,10 @@ impl Decoder {
 
     pub(super) fn decode_json(&self, json: &[u8], setting: Setting, emit: Emit) {
         match self.work_line(json) {
-            Some(decoded) if self.needs == Needs::Note => emit(Ok(decoded)),
+            Some(decoded) if self.needs == Needs::Note => {
+                self.sightings.note(&decoded.note);
+                emit(Ok(decoded))
+            }
             Some(_) => emit(Err(Rejection::Invalid {
                 field: "a work file of `review`",
                 expected: "given beside its notes, and with no --gold",

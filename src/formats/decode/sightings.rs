@@ -30,6 +30,7 @@ pub struct Sightings {
     /// A name for the slot has occurred in JSON, even if with no value, or in a table's header.
     names: [AtomicBool; FIRST_COLUMN],
     note: AtomicBool,
+    content: AtomicBool,
     date: AtomicBool,
     first_system: OnceLock<String>,
     second_system: AtomicBool,
@@ -57,9 +58,16 @@ impl Sightings {
         if has_patient && self.first_system.get_or_init(|| system.to_owned()) != system {
             raise(&self.second_system);
         }
+        if note.deleted || note.is_only_an_event() || !note.text.expose().trim().is_empty() {
+            raise(&self.content);
+        }
         if note.date.is_some() {
             raise(&self.date);
         }
+    }
+
+    pub fn has_content(&self) -> bool {
+        self.content.load(Relaxed)
     }
 
     pub fn doubts<'a>(&'a self, layout: &'a Layout) -> impl Iterator<Item = Doubt> + 'a {

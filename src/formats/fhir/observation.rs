@@ -25,8 +25,6 @@ impl Observation {
 
 const SMOKING_STATUS: &str = "smoking-status";
 const PACK_YEARS: &str = "pack-years";
-/// A rate under one cigarette a day is not daily.
-const LEAST_DAILY_PACKS: f64 = 0.05;
 
 /// The ids of all the Observations that a patient can have.
 pub fn observation_ids(patient: &PatientId) -> [String; 2] {
@@ -48,7 +46,7 @@ pub fn observations(status: &PatientStatus) -> Vec<Observation> {
     let [status_id, pack_years_id] = observation_ids(patient_id).map(|id| id + &day);
     let mut smoking = base(patient_id, &status_id, *as_of, [&latest.note_id]);
     smoking["code"] = concept("http://loinc.org", "72166-2", "Tobacco smoking status");
-    smoking["valueCodeableConcept"] = value(latest, history.packs_a_day);
+    smoking["valueCodeableConcept"] = value(latest, history.smokes_daily());
     let pack_years = history.pack_years.map(|amount| {
         let note_ids = history.pack_years_note_id.iter().chain(&history.pack_years_other_note_ids);
         let mut resource =
@@ -70,8 +68,7 @@ pub fn observations(status: &PatientStatus) -> Vec<Observation> {
 
 /// The least that the notes support, by the meanings that US Core and C-CDA give the codes. For
 /// them 77176002 is someone who has smoked and may still, and 266927001 "unknown if ever smoked".
-fn value(latest: &Latest, packs_a_day: Option<f64>) -> Value {
-    let is_daily = packs_a_day.is_some_and(|packs| packs >= LEAST_DAILY_PACKS);
+fn value(latest: &Latest, is_daily: bool) -> Value {
     let (code, display, text) = match latest.status {
         Label::CurrentSmoker if is_daily => ("449868002", "Smokes tobacco daily", None),
         Label::CurrentSmoker => {

@@ -25,13 +25,13 @@ const HEAD_BYTES: usize = 1 << 20;
 const XML_HEAD_BYTES: usize = 16 << 10;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[cfg_attr(feature = "service", derive(clap::ValueEnum))]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 pub enum InputFormat {
     /// JSON Lines, a JSON array, or FHIR
-    #[cfg_attr(feature = "service", value(alias = "jsonl", alias = "ndjson", alias = "fhir"))]
+    #[cfg_attr(feature = "cli", value(alias = "jsonl", alias = "ndjson", alias = "fhir"))]
     Json,
     /// A table with a header row, separated by commas, tabs, semicolons or bars
-    #[cfg_attr(feature = "service", value(alias = "tsv"))]
+    #[cfg_attr(feature = "cli", value(alias = "tsv"))]
     Csv,
     /// The whole file is one note, in plain text, RTF or HTML
     Text,

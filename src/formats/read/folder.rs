@@ -27,8 +27,13 @@ pub enum OpenError {
 
 /// Lists every file first, so that a mistyped path stops the command before any work is done.
 pub fn list(paths: &[PathBuf]) -> Result<Vec<Source>, OpenError> {
-    let standard_input =
-        || Source { path: None, relative: "stdin".into(), size: None, found_in_folder: false };
+    let standard_input = || Source {
+        path: None,
+        given: None,
+        relative: "stdin".into(),
+        size: None,
+        found_in_folder: false,
+    };
     if paths.is_empty() {
         return Ok(vec![standard_input()]);
     }
@@ -65,6 +70,7 @@ pub fn list(paths: &[PathBuf]) -> Result<Vec<Source>, OpenError> {
                 let base = if found_in_folder { given } else { shared };
                 sources.push(Source {
                     path: Some(path.to_owned()),
+                    given: None,
                     relative: path.strip_prefix(base).unwrap_or(path).to_owned(),
                     size: metadata.is_file().then_some(metadata.len()),
                     found_in_folder,

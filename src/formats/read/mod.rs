@@ -28,7 +28,10 @@ pub use folder::OpenError;
 pub use plain::PathPattern;
 pub use source::Progress;
 
-use self::batches::{Batch, Batches, Context};
+use self::{
+    batches::{Batch, Batches, Context},
+    source::{Source, Stream},
+};
 use super::{Column, Decoder, Doubt, Layout, Needs, Rejection, map_in_order};
 use crate::domain::Note;
 
@@ -84,10 +87,29 @@ pub struct Reader {
 impl Reader {
     /// Takes files and folders; `-`, or no path at all, is standard input.
     pub fn open(paths: &[PathBuf], options: ReadOptions) -> Result<Self, OpenError> {
-        let decoder = Decoder::with_columns(&options.layout, options.needs, &options.columns);
-        let batches =
-            Batches::new(folder::list(paths)?, Context { options, decoder: Arc::new(decoder) });
-        Ok(Self { batches, ready: VecDeque::new() })
+        Ok(Self::of_sources(folder::list(paths)?, options))
+    }
+
+    /// Takes UTF-8. `name` stands for a file's in each row's place.
+    pub fn of_stream(name: &str, stream: Stream, options: ReadOptions) -> Self {
+        let (given, relative) = (Some((name.to_owned(), Some(stream).into())), name.into());
+        let source = Source { path: None, given, relative, size: None, found_in_folder: false };
+        Self::of_sources(vec![source], options)
+    }
+
+    fn of_sources(sources: Vec<Source>, options: ReadOptions) -> Self {
+        let decoder =
+            Arc::new(Decoder::with_columns(&options.layout, options.needs, &options.columns));
+        Self {
+            batches: Batches::new(sources, Context { options, decoder }),
+            ready: VecDeque::new(),
+        }
+    }
+
+    /// Notes are expected, and none so far had text or was a deletion or an event.
+    pub fn is_blank(&self) -> bool {
+        let Context { options, decoder } = &*self.batches.context;
+        options.needs == Needs::Note && !decoder.sightings.has_content()
     }
 
     pub fn progress(&self) -> Progress {

@@ -5,7 +5,7 @@ use std::{
     io::{self, Cursor, IsTerminal, Read},
     path::PathBuf,
     sync::{
-        Arc,
+        Arc, Mutex,
         atomic::{AtomicU64, Ordering::Relaxed},
     },
 };
@@ -58,9 +58,13 @@ impl<R: Read> Read for Counted<R> {
     }
 }
 
+pub type Stream = Box<dyn Read + Send>;
+
 pub struct Source {
-    /// None for standard input.
+    /// None for a stream.
     pub path: Option<PathBuf>,
+    /// With its name. Any other stream is standard input.
+    pub given: Option<(String, Mutex<Option<Stream>>)>,
     /// The path below the folder given, or below the folder that all the files given share.
     pub relative: PathBuf,
     pub size: Option<u64>,
@@ -69,11 +73,12 @@ pub struct Source {
 
 impl Source {
     pub fn name(&self) -> String {
-        self.path.as_ref().map_or("standard input".into(), |path| path.display().to_string())
+        let stream = || self.given.as_ref().map_or("standard input".into(), |it| it.0.clone());
+        self.path.as_ref().map_or_else(stream, |path| path.display().to_string())
     }
 
     pub fn is_typed(&self) -> bool {
-        self.path.is_none() && io::stdin().is_terminal()
+        self.path.is_none() && self.given.is_none() && io::stdin().is_terminal()
     }
 
     /// The relative path without `.gz`.
@@ -125,6 +130,9 @@ impl Source {
         encoding: Option<&'static Encoding>,
         progress: &Progress,
     ) -> io::Result<Opened> {
+        if let Some(stream) = self.given.as_ref().and_then(|it| it.1.lock().ok()?.take()) {
+            return Ok(Opened::Stream(stream));
+        }
         let mut magic = Vec::new();
         let rest: Box<dyn Read + Send> = match &self.path {
             Some(path) => {

@@ -64,10 +64,16 @@ fn events(steps: &[Step]) -> Vec<(PatientId, Event)> {
     steps.iter().zip(0..).map(event).collect()
 }
 
+/// Also checks that packing the charts changes nothing.
 fn in_memory(events: &[(PatientId, Event)]) -> Vec<PatientStatus> {
-    let mut ledger = Ledger::default();
+    let (mut ledger, mut backlog) = (Ledger::default(), Backlog::default());
     events.iter().for_each(|(patient, event)| ledger.add(patient, event.clone()));
-    statuses(ledger).into_iter().map(content).collect()
+    events.iter().for_each(|(patient, event)| backlog.add(patient, event.clone()));
+    assert_eq!(backlog.replaced(), ledger.replaced());
+    let packed = backlog.into_charts().into_iter().filter_map(|(id, it)| it.open(&id).publish(&id));
+    let statuses = statuses(ledger);
+    assert_eq!(Vec::from_iter(packed), statuses);
+    statuses.into_iter().map(content).collect()
 }
 
 /// "a>b" for a retired patient, or the counts from current_smoker on, with "!" for a refused merge.

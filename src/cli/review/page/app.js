@@ -5,7 +5,7 @@ import { button, byId, el, empty, fill, key } from "./dom.js";
 import { patientScreen } from "./patient.js";
 import { queueScreen } from "./queue.js";
 import { rosterScreen } from "./roster.js";
-import { counted } from "./words.js";
+import { counted, number } from "./words.js";
 
 /** @import {Keys, Opened, Place, Shell, View} from "./types.js" */
 
@@ -77,7 +77,7 @@ function showFrame({ ready, rejected, is_of_samples }, place) {
     is_of_samples &&
       "These are invented sample charts. To review your own, run smokestream review with your files.",
     rejected > 0 &&
-      `${counted(rejected, "row")} could not be read and ${rejected === 1 ? "is" : "are"} left out. The terminal says which, and why.`,
+      `Rows or files that could not be read, and are left out: ${number(rejected)}. The terminal says which, and why.`,
   );
   notice.hidden = !notice.hasChildNodes();
 }
@@ -115,6 +115,7 @@ async function go(place, how = "push") {
   showFrame(opened, place);
   fill(screen, view.content);
   screenKeys = view.keys;
+  undoButton.disabled &&= !screenKeys.u;
   screen.scrollTop = 0;
   (view.focus ?? screen).focus();
   // The browser writes its history to the disk, so that gets no id.
@@ -163,11 +164,30 @@ function onKey(event) {
   if (!isBusy) act();
 }
 
+/** @type {(event: Event, selector: string) => boolean} */
+const within = ({ target }, selector) =>
+  target instanceof Element && target.closest(selector) !== null;
+
 const resume = () => attempt(() => go(history.state ?? { screen: "sample" }, "replace"));
 
 document.addEventListener("keydown", onKey);
 window.addEventListener("popstate", resume);
-undoButton.onclick = undo;
+// A click leaves the focus where it was, so that Enter still saves.
+document.addEventListener(
+  "mousedown",
+  (event) => within(event, "button") && event.preventDefault(),
+);
+// The second half of a double click would land on the next note.
+document.addEventListener(
+  "click",
+  (event) => {
+    if (event.detail < 2 || !within(event, ".actions, #undo")) return;
+    event.preventDefault();
+    event.stopPropagation();
+  },
+  true,
+);
+undoButton.onclick = () => (screenKeys.u ?? undo)();
 byId("show-keys").onclick = () => help.showModal();
 byId("hide-keys").onclick = () => help.close();
 resume();

@@ -138,8 +138,9 @@ function readingForm(card, shell, save, actions) {
     neverRow.hidden = never.disabled = label !== "non_smoker";
     recentRow.hidden = recent.disabled =
       label !== "current_smoker" || shell.overview.quit_months === 0;
-    packYears.disabled = label === "non_smoker" || label === "unknown";
-    quitDate.disabled = label !== "past_smoker" && (recent.disabled || !recent.checked);
+    packYears.readOnly = label === "non_smoker" || label === "unknown";
+    quitDate.readOnly = label !== "past_smoker" && (recent.disabled || !recent.checked);
+    for (const input of [packYears, quitDate]) input.tabIndex = input.readOnly ? -1 : 0;
     const isAsRead = Object.entries(reading()).every(
       ([name, it]) => it === card.read[/** @type {keyof Reading} */ (name)],
     );
@@ -183,6 +184,14 @@ function readingForm(card, shell, save, actions) {
     el("div", { className: "actions" }, submit, actions),
   );
   update();
+  // A field that does not apply still takes the keys, or a year typed into it would choose labels.
+  const explainIfShut = (/** @type {HTMLInputElement} */ input, /** @type {string} */ needs) => {
+    input.onfocus = () => input.readOnly && fill(refusal, `Press Esc, and first choose ${needs}.`);
+    input.onkeydown = (event) =>
+      void (input.readOnly && event.key === "Enter" && event.preventDefault());
+  };
+  explainIfShut(packYears, "one of the three kinds of smoker");
+  explainIfShut(quitDate, "Past smoker, or a recent quit");
   const edit = (/** @type {HTMLInputElement} */ input) => () => (input.focus(), input.select());
   /** @type {Keys} */
   const keys = {

@@ -5,7 +5,10 @@ import { noteCard } from "./card.js";
 import { button, el, empty, key } from "./dom.js";
 import { counted, number, percent } from "./words.js";
 
-/** @import {NoteRef, Overview, Shell, View} from "./types.js" */
+/** @import {Keys, NoteRef, Overview, Shell, View} from "./types.js" */
+
+/** The notes skipped since the last decision, which an undoing brings back first. */
+const skipped = { since: 0, notes: /** @type {NoteRef[]} */ ([]) };
 
 const PURPOSES = {
   sample: [
@@ -65,12 +68,12 @@ function finished(queue, overview) {
   return queue === "sample"
     ? empty(
         "The sample is labelled",
-        el("p", {}, "For the full report, run this with your files:"),
+        el("p", {}, "For the full report, run this with your files and options:"),
         command("evaluate", " --html report.html"),
       )
     : empty(
         "The queue is done",
-        el("p", {}, "To train a model, run this with your files:"),
+        el("p", {}, "To train a model, run this with your files and options:"),
         command("train", " --out site-model.json"),
       );
 }
@@ -84,18 +87,25 @@ function finished(queue, overview) {
 export async function queueScreen(queue, note, shell) {
   const card = await (note ? api.note(note) : api.next(queue));
   const top = heading(queue, shell.overview);
-  if (!card) return { content: el("div", {}, top, finished(queue, shell.overview)), keys: {} };
   const then = () => shell.go({ screen: queue }, "replace");
-  const skip = () => shell.attempt(() => api.skip(card.note).then(then));
-  const canSkip = queue === "teaching";
+  if (queue !== "teaching" || shell.overview.decisions !== skipped.since) skipped.notes = [];
+  skipped.since = shell.overview.decisions;
+  const unskip = () =>
+    shell.attempt(() => shell.go({ screen: queue, note: skipped.notes.pop() }, "replace"));
+  /** @type {Keys} */
+  const keys = skipped.notes.length > 0 ? { u: unskip } : {};
+  if (!card) return { content: el("div", {}, top, finished(queue, shell.overview)), keys };
+  const skip = () =>
+    shell.attempt(() => api.skip(card.note).then(() => (skipped.notes.push(card.note), then())));
+  if (queue === "teaching") keys.s = skip;
   const view = noteCard(card, shell, {
     queue,
     then,
-    actions: canSkip ? [button("", skip, "Skip ", key("S"))] : [],
+    actions: keys.s ? [button("", skip, "Skip ", key("S"))] : [],
   });
   return {
     ...view,
     content: el("div", { className: "queue" }, top, view.content),
-    keys: { ...view.keys, ...(canSkip && { s: skip }) },
+    keys: { ...view.keys, ...keys },
   };
 }

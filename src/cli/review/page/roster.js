@@ -133,7 +133,7 @@ const titles = (listing, asOf) =>
   listing === "cohort"
     ? [
         "Cohort",
-        `Each patient’s smoking history from ${asOf ? `the notes up to ${asOf}` : "all the notes"}.`,
+        `Each patient’s smoking history from ${asOf ? `the notes up to ${asOf}, and any with no date` : "all the notes"}.`,
       ]
     : [
         "Screening list",

@@ -44,7 +44,8 @@ fn counted(decoder: &Decoder, messages: &[Message]) -> (Vec<(String, u64)>, Vec<
         LazyLock::new(|| Classifier::load(&Settings::default()).unwrap());
     let mut ledger = Ledger::default();
     for (note, number) in messages.iter().flat_map(|it| decoder.decode_message(*it)).zip(0..) {
-        LabelledRow::new(&CLASSIFIER, &note.unwrap()).count(number, &mut ledger);
+        LabelledRow::new(&CLASSIFIER, &note.unwrap())
+            .count(number, |id, event| ledger.add(id, event));
     }
     let notices = ledger.take_notices().into_iter().map(|notice| notice.code()).collect();
     let count = |(id, chart): (PatientId, Chart)| {

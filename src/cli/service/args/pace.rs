@@ -1,7 +1,7 @@
 use std::{num::NonZeroU32, ops::ControlFlow, sync::atomic::AtomicBool};
 
 use crate::{
-    cli::meter::Meter,
+    cli::service::meter::Meter,
     kafka::Bookmarks,
     pipeline::{self, Deployment, Rate, Waiting},
 };

@@ -2,6 +2,7 @@
 
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
+use super::Listener;
 use crate::{
     cohort::{IndexRows, Query},
     domain::{Label, PatientId},
@@ -9,7 +10,7 @@ use crate::{
 };
 
 pub struct Doubts<'a> {
-    query: &'a Query,
+    pub(super) query: &'a Query,
     leaves_out_undated: bool,
     has_birth_date: AtomicBool,
     undated_notes: AtomicU64,
@@ -32,15 +33,19 @@ impl<'a> Doubts<'a> {
         }
     }
 
-    pub fn warn(self, index: Option<&IndexRows>) {
+    pub fn warn(self, index: Option<&IndexRows>, listener: &mut dyn Listener) {
         if self.query.people.is_some() && !self.has_birth_date.into_inner() {
-            notice!("No id in --birth-dates matches a patient; check for lost leading zeros.");
+            listener
+                .warn(&"no id in --birth-dates matches a patient; check for lost leading zeros");
         }
         if index.is_some_and(|index| !index.has_found_any()) {
-            notice!("No id in --index-dates matches a patient; check for lost leading zeros.");
+            listener
+                .warn(&"no id in --index-dates matches a patient; check for lost leading zeros");
         }
         if let count @ 1.. = self.undated_notes.into_inner() {
-            notice!("warning: notes on smoking that were left out for having no date: {count}");
+            listener.warn(&format_args!(
+                "notes on smoking that were left out for having no date: {count}"
+            ));
         }
     }
 }

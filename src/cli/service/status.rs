@@ -8,10 +8,11 @@ use chrono::NaiveDate;
 use console::style;
 
 use super::{
-    args::{ClusterArgs, ViewArgs, day},
-    readable,
+    args::{ClusterArgs, ViewArgs},
+    status_line,
 };
 use crate::{
+    cli::{args::day, readable},
     cohort::words,
     domain::{Conflict, Facts, Label, PatientId, PatientStatus},
     kafka::statuses,
@@ -79,7 +80,7 @@ fn describe(
         let day = latest.as_of.map(|day| format!(" on {day}")).unwrap_or_default();
         line(
             "latest",
-            format!("{}{day}", readable::label(latest.status).bold()),
+            format!("{}{day}", status_line::label(latest.status).bold()),
             notes([&latest.note_id]),
         )?;
     }
@@ -102,8 +103,8 @@ fn describe(
     }
     line(
         "2009 rule",
-        readable::change(status.previous_status, status.status),
-        readable::counts(status),
+        status_line::change(status.previous_status, status.status),
+        status_line::counts(status),
     )
 }
 
@@ -125,7 +126,7 @@ fn list_notes(chart: &Chart, view: &View, out: &mut impl Write) -> io::Result<()
         notes.iter().partition(|(_, facts)| facts.label == Label::Unknown);
     for (note_id, facts) in telling {
         let date = facts.date().map_or("undated".to_owned(), |date| date.to_string());
-        let (label, id) = (readable::label(facts.label_that_day()), readable::id(note_id));
+        let (label, id) = (status_line::label(facts.label_that_day()), readable::id(note_id));
         writeln!(out, "  {date:<11} {label:<14}  note {id}{}", particulars(facts))?;
     }
     match silent.len() {

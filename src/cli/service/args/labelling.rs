@@ -1,5 +1,8 @@
-use super::{ClassifierArgs, LayoutArgs};
-use crate::{formats::Decoder, pipeline::Labelling};
+use crate::{
+    cli::args::{ClassifierArgs, LayoutArgs},
+    formats::Decoder,
+    pipeline::Labelling,
+};
 
 /// How the messages of the notes topic are labelled.
 #[derive(clap::Args, Clone)]

@@ -5,8 +5,10 @@ mod story;
 
 use std::process::ExitCode;
 
-use super::args::{ClassifierArgs, InputArgs};
-use crate::pipeline::Sandbox;
+use crate::{
+    cli::args::{ClassifierArgs, InputArgs},
+    pipeline::Sandbox,
+};
 
 #[derive(clap::Args)]
 pub struct Args {

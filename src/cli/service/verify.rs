@@ -5,8 +5,11 @@ use std::{
 
 use indicatif::HumanCount;
 
-use super::{args::ClusterArgs, exit::PROBLEMS_FOUND, steps};
-use crate::pipeline::{Deployment, verify};
+use super::args::ClusterArgs;
+use crate::{
+    cli::{exit::PROBLEMS_FOUND, steps},
+    pipeline::{Deployment, verify},
+};
 
 #[derive(clap::Args)]
 pub struct Args {

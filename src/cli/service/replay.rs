@@ -9,13 +9,12 @@ use chrono::{DateTime, NaiveDate, NaiveDateTime, NaiveTime};
 use indicatif::HumanCount;
 
 use super::{
-    args::{ClusterArgs, LabellingArgs, PaceArgs, Rejected},
-    change_list::ChangeListArgs,
+    args::{ClusterArgs, LabellingArgs, PaceArgs},
     meter::Meter,
-    readable::counted,
     signals,
 };
 use crate::{
+    cli::{args::Rejected, change_list::ChangeListArgs, readable::counted},
     formats::ReadOptions,
     ledger::Trial,
     pipeline::{
@@ -71,7 +70,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
     );
     labelling.decoder.doubts().for_each(|doubt| notice!("warning: {doubt}"));
     if let Some((list, mut trial)) = list.zip(trial) {
-        list.print(trial.outcome())?;
+        list.print(trial.outcome().filter_map(|(id, charts)| list.between(id, charts)))?;
         list.say(&summary(&report, "would change"))?;
     } else {
         println!("{}", summary(&report, "changed"));

@@ -2,8 +2,11 @@ use std::process::ExitCode;
 
 use indicatif::HumanCount;
 
-use super::{args::ClusterArgs, steps};
-use crate::pipeline::{Deployment, repair};
+use super::args::ClusterArgs;
+use crate::{
+    cli::steps,
+    pipeline::{Deployment, repair},
+};
 
 #[derive(clap::Args)]
 pub struct Args {

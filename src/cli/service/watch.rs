@@ -7,9 +7,12 @@ use std::{
 
 use super::{
     args::{ClusterArgs, ViewArgs},
-    readable, signals,
+    signals, status_line,
 };
-use crate::kafka::{Follower, statuses};
+use crate::{
+    cli::readable,
+    kafka::{Follower, statuses},
+};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -35,7 +38,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         let Ok(Some(status)) = parsed else { continue };
         if is_readable {
             let patient = readable::id(status.patient_id.expose());
-            writeln!(out, "{patient:<12} {}", readable::status(None, &status))?;
+            writeln!(out, "{patient:<12} {}", status_line::status(None, &status))?;
         } else {
             writeln!(out, "{}", serde_json::to_string(&status)?)?;
         }

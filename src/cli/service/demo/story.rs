@@ -14,6 +14,7 @@ use serde::Deserialize;
 
 use crate::{
     cli::readable,
+    cli::service::status_line,
     domain::{DocumentLabel, Note, PatientId, PatientStatus},
     formats::Decoder,
     pipeline::Sandbox,
@@ -54,7 +55,7 @@ pub fn tell(sandbox: &mut Sandbox) -> Result<()> {
         for status in outcome.statuses {
             let before = patients.get(&status.patient_id).map(|before| before.history.status());
             let patient = status.patient_id.expose();
-            writeln!(out, "    ↳ {patient:<4} {}", readable::headline(before, &status))?;
+            writeln!(out, "    ↳ {patient:<4} {}", status_line::headline(before, &status))?;
             patients.insert(status.patient_id.clone(), status);
         }
         if out.is_terminal() {
@@ -63,7 +64,7 @@ pub fn tell(sandbox: &mut Sandbox) -> Result<()> {
     }
     writeln!(out, "\n{}", style("The status topic now says:").cyan().bold())?;
     for (patient_id, status) in &patients {
-        writeln!(out, "  {:<4} {}", patient_id.expose(), readable::headline(None, status))?;
+        writeln!(out, "  {:<4} {}", patient_id.expose(), status_line::headline(None, status))?;
     }
     let next = "Next: `smokestream demo FILE` with your notes, or `smokestream run` on Kafka.";
     Ok(writeln!(out, "\n{}", style(next).dim())?)

@@ -3,12 +3,11 @@ use std::{collections::HashSet, process::ExitCode};
 use anyhow::Result;
 use encoding_rs::Encoding;
 
-use super::{
-    args::{ClusterArgs, DayArgs, Rejected, StatusOutputArgs, encoding},
-    doubts::Doubts,
-};
+use super::args::ClusterArgs;
 use crate::{
+    cli::args::{DayArgs, Rejected, StatusOutputArgs, encoding},
     formats::{DateFormat, Layout, ReadOptions},
+    jobs::Doubts,
     kafka::statuses,
     pipeline::{Deployment, charts},
 };
@@ -52,7 +51,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
                     Ok(writer.write(&query.status(&id, &chart))?)
                 },
             )?;
-            doubts.warn(None);
+            doubts.warn(None, &mut rejected);
         }
         Some(mut index) => {
             let (deployment, mut needs_survivors) = (Deployment::open(cluster)?, true);
@@ -68,10 +67,10 @@ pub fn run(args: Args) -> Result<ExitCode> {
                     },
                 )?;
             }
-            doubts.warn(Some(&index));
+            doubts.warn(Some(&index), &mut rejected);
             index.into_statuses().iter().try_for_each(|status| writer.write(status))?;
         }
     }
-    writer.finish()?;
+    writer.finish(&mut rejected)?;
     Ok(rejected.finish())
 }

@@ -4,14 +4,18 @@ use anyhow::{Result, ensure};
 use indicatif::HumanCount;
 
 use super::{
-    args::{ClassifierArgs, ClusterArgs, InputArgs, PaceArgs, TopicArgs},
-    change_list::ChangeListArgs,
+    args::{ClusterArgs, PaceArgs, TopicArgs},
     meter::Meter,
-    readable::counted,
     signals,
 };
 use crate::{
+    cli::{
+        args::{ClassifierArgs, InputArgs},
+        change_list::ChangeListArgs,
+        readable::counted,
+    },
     formats::Fingerprint,
+    jobs,
     ledger::Trial,
     pipeline::{Backfill, Deployment, Target, charts},
 };
@@ -69,7 +73,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
         if earlier > 0 {
             notice!("Resuming after {}.", counted(earlier, "note"));
         }
-        let read = input.progress();
+        let read = input.reader.progress();
         let mut meter = Meter::new("backfill", read.total_bytes(), &stop);
         let notes = input.by_ref().map(|row| row.note);
         backfill.load(notes, |done| meter.show(read.bytes_read(), done - earlier))?;
@@ -85,11 +89,13 @@ pub fn run(args: Args) -> Result<ExitCode> {
         for (label, count) in backfill.labels.iter().rev() {
             notice!("  {label:<14} {:>11}", HumanCount(*count).to_string());
         }
-        input.warn_if_undated();
+        jobs::warn_if_undated(&input.reader, &mut input.rejected);
     }
     if args.dry_run {
         drop(backfill);
-        list.zip(trial).map_or(Ok(()), |(list, mut trial)| list.print(trial.outcome()))?;
+        list.zip(trial).map_or(Ok(()), |(list, mut trial)| {
+            list.print(trial.outcome().filter_map(|(id, charts)| list.between(id, charts)))
+        })?;
     } else if let Some(bookmarks) = args.pace.wait_if_asked(&deployment, &stop)? {
         notice!("Rows that lost to a live message: {}", HumanCount(backfill.rows_lost(&bookmarks)));
     } else {
