@@ -5,6 +5,7 @@
 
 A peer reads JSON Lines notes on standard input and writes one {"label": ...} for each.
 Rates are notes per CPU second, net of start-up; each figure is the best of --runs.
+A rate is of one pass over the notes, since smokestream is quicker on passages that repeat.
 """
 
 import argparse
@@ -20,8 +21,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-# Enough work that start-up and the clock's step do not show.
-LEAST_CPU_SECONDS = 1.5
+# It makes a tool load all that it needs.
+FIRST_NOTE = "Smoked from 1980 to 1999, and quit in 2005 or 2 years later."
 COPIES = 100
 NOTES_PER_PATIENT = 10
 LONG_NOTES = {
@@ -79,19 +80,15 @@ class Bench:
         self, command: Sequence[str], texts: Sequence[str]
     ) -> tuple[float, list[str]]:
         """Notes per CPU second, and the label of each text."""
-        start_up = self.best(command, self.write(texts[:1], 1)).cpu
-        cpu, copies = self.once(command, self.write(texts, 1)).cpu, 1
+        start_up = self.best(command, self.write([FIRST_NOTE], 1)).cpu
+        cost = self.best(command, self.write([*texts, FIRST_NOTE], 1))
         lines = (self.folder / "out").read_text(encoding="utf-8").splitlines()
-        labels = [json.loads(line)["label"] for line in lines]
+        labels = [json.loads(line)["label"] for line in lines[:-1]]
         if len(labels) != len(texts):
             sys.exit(
                 f"{shlex.join(command)} labelled {len(labels)} of {len(texts)} notes"
             )
-        while cpu - start_up < LEAST_CPU_SECONDS:
-            copies *= 2
-            cpu = self.once(command, self.write(texts, copies)).cpu
-        cost = self.best(command, self.write(texts, copies))
-        return (len(texts) * copies - 1) / (cost.cpu - start_up), labels
+        return len(texts) / (cost.cpu - start_up), labels
 
     def command(self, name: str, threads: int) -> list[str]:
         return [self.ours, name, "--threads", str(threads)]
@@ -168,7 +165,7 @@ def main() -> None:
     )
     parser.add_argument("--peer", action="append", default=[], metavar="NAME=COMMAND")
     parser.add_argument("--smokestream", default="target/release/smokestream")
-    parser.add_argument("--runs", type=int, default=5)
+    parser.add_argument("--runs", type=int, default=15)
     args = parser.parse_args()
     named = [peer.partition("=") for peer in args.peer]
     peers = {name: shlex.split(command) for name, _, command in named}

@@ -1,14 +1,17 @@
 #!/usr/bin/env python3
 """Times `review` on many notes: opening, its peak memory, and each decision.
 
-    scripts/benchmark_review.py NOTES.jsonl [--notes 1000000] [--per-patient 10]
+    scripts/benchmark_review.py NOTES.jsonl [--notes 1000000] [--per-patient 10] [--vary]
 
 The notes repeat under new ids and dates, in a file in the folder for temporary files.
+With --vary, random words stand before each word for smoking, so that no passage is a copy.
 """
 
 import argparse
 import http.client
 import json
+import os
+import random
 import re
 import statistics
 import subprocess
@@ -19,18 +22,25 @@ from typing import Any
 from urllib.parse import urlsplit
 
 DECISIONS = 200
+KEYWORD = re.compile(r" (?=\w*(?:smok|tob|cig|nicot|pack|ppd))", re.IGNORECASE)
 
 
-def write(folder: Path, texts: list[str], notes: int, per_patient: int) -> None:
-    encoded = [json.dumps(text) for text in texts]
+def write(
+    folder: Path, texts: list[str], notes: int, per_patient: int, vary: bool
+) -> None:
+    pieces = [KEYWORD.split(json.dumps(text)) for text in texts]
+    words = sorted(set(re.findall(r"\b[a-z]{4}\b", " ".join(texts[:200]))))
+    choose = random.Random(1).choice
     with (folder / "notes.jsonl").open("w") as out:
         for at in range(notes):
             ids = f'"patient_id": "p{at // per_patient}", "note_id": "n{at}"'
-            text = encoded[at % len(texts)]
+            between = f" {choose(words)} {choose(words)} " if vary else " "
+            text = between.join(pieces[at % len(texts)])
             out.write(f'{{{ids}, "date": "{2005 + at % 20}-06-01", "text": {text}}}\n')
     patients = range(-(-notes // per_patient))
     rows = "".join(f"p{at},{1940 + at % 50}-01-01\n" for at in patients)
     (folder / "people.csv").write_text("patient_id,birth_date\n" + rows)
+    os.sync()
 
 
 class Page:
@@ -98,6 +108,7 @@ def main() -> None:
     )
     parser.add_argument("source", type=Path, help="JSON Lines with a `text` field")
     parser.add_argument("--notes", type=int, default=1_000_000)
+    parser.add_argument("--vary", action="store_true")
     parser.add_argument("--per-patient", type=int, default=10)
     parser.add_argument(
         "--smokestream", type=Path, default="target/release/smokestream"
@@ -106,7 +117,7 @@ def main() -> None:
     with args.source.open(encoding="utf-8") as lines:
         texts = [json.loads(line)["text"] for line in lines]
     with tempfile.TemporaryDirectory() as folder:
-        write(Path(folder), texts, args.notes, args.per_patient)
+        write(Path(folder), texts, args.notes, args.per_patient, args.vary)
         measure(args.smokestream.resolve(), Path(folder))
 
 

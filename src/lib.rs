@@ -1,6 +1,6 @@
 //! Smoking status from clinical notes.
 //!
-//! Modules import one way, in the order that `docs/architecture.md` lists them.
+//! Modules import one way, in the order that `docs/development.md` lists them.
 
 // `eprintln!` panics if standard error is closed.
 #![deny(clippy::print_stderr)]

@@ -33,7 +33,7 @@ spec:
       containers:
         - name: smokestream
           # Build deploy/Dockerfile and push it to your own registry.
-          image: registry.example.org/smokestream:0.1.0
+          image: registry.example.org/smokestream:0.2.0
           args: [run]
           env:
             - name: SMOKESTREAM_CONFIG

@@ -1,4 +1,4 @@
-# Expects the instances to be scraped as the job "smokestream". docs/monitoring.md explains each.
+# Expects the instances to be scraped as the job "smokestream". docs/service.md explains each.
 groups:
   - name: smokestream
     rules:

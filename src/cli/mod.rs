@@ -141,7 +141,7 @@ mod tests {
     #[cfg(feature = "service")]
     fn the_example_configurations_are_valid() {
         let manual =
-            [include_str!("../../docs/configuration.md"), include_str!("../../docs/security.md")];
+            [include_str!("../../docs/service.md"), include_str!("../../docs/security.md")];
         let blocks = manual.iter().flat_map(|page| page.split("```toml").skip(1));
         let config_map = include_str!("../../deploy/kubernetes/config.yaml");
         for example in blocks.map(|block| block.split("```").next().unwrap()).chain([

@@ -3,13 +3,16 @@
 use std::{ops::Range, sync::OnceLock};
 
 use regex::Regex;
+use rustc_hash::FxHashMap;
 
 /// A note says what kind it is within so many bytes.
 const TITLE: usize = 40;
 
 pub struct Events {
-    /// Each holds the words for one kind of event, parted by bars.
-    kinds: Vec<String>,
+    /// In the lexicon's order.
+    words: Vec<String>,
+    /// The kinds of event that each word may name, by a checksum of each kind's first word.
+    kinds: FxHashMap<String, Vec<u16>>,
     /// The openings of notes that are written as an event happens, in lower case.
     acute_notes: Vec<String>,
     /// Only a patient's history searches for them.
@@ -17,9 +20,18 @@ pub struct Events {
 }
 
 impl Events {
-    pub fn new(kinds: Vec<String>, acute_notes: &[String]) -> Self {
+    /// Each of `listed` holds the words for one kind of event, parted by bars.
+    pub fn new(listed: Vec<String>, acute_notes: &[String]) -> Self {
+        let (mut words, mut kinds) = (Vec::new(), FxHashMap::<_, Vec<_>>::default());
+        for kind in &listed {
+            let id = crc32fast::hash(kind.split('|').next().unwrap_or(kind).as_bytes()) as u16;
+            for word in kind.split('|').filter(|word| !word.is_empty()) {
+                words.push(word.to_owned());
+                kinds.entry(word.to_owned()).or_default().push(id);
+            }
+        }
         let acute_notes = acute_notes.iter().map(|it| it.to_lowercase()).collect();
-        Self { kinds, acute_notes, search: OnceLock::new() }
+        Self { words, kinds, acute_notes, search: OnceLock::new() }
     }
 
     pub fn is_written_at_the_time(&self, note: &str) -> bool {
@@ -27,11 +39,9 @@ impl Events {
         self.acute_notes.iter().any(|opening| title.contains(opening))
     }
 
-    /// The kinds that a word in lower case may name, each by a checksum of its first word.
+    /// The kinds that a word in lower case may name.
     pub fn kinds_of<'a>(&'a self, word: &'a str) -> impl Iterator<Item = u16> + 'a {
-        let listing = self.kinds.iter().filter(move |kind| kind.split('|').any(|it| it == word));
-        listing
-            .map(|kind| crc32fast::hash(kind.split('|').next().unwrap_or(kind).as_bytes()) as u16)
+        self.kinds.get(word).into_iter().flatten().copied()
     }
 
     /// Whether two words in lower case are the same, or are listed together.
@@ -39,15 +49,21 @@ impl Events {
         one == other || self.kinds_of(one).any(|kind| self.kinds_of(other).any(|it| it == kind))
     }
 
-    /// The byte range of each listed word in `text`.
-    pub fn find<'a>(&'a self, text: &'a str) -> impl Iterator<Item = Range<usize>> + 'a {
+    /// The byte range of each listed word in `part` of `text`, which must not cut a word in two.
+    pub fn find<'a>(
+        &'a self,
+        text: &'a str,
+        part: Range<usize>,
+    ) -> impl Iterator<Item = Range<usize>> + 'a {
         let search = self.search.get_or_init(|| {
-            let words =
-                self.kinds.iter().flat_map(|kind| kind.split('|')).filter(|it| !it.is_empty());
-            let words = Vec::from_iter(words.map(regex::escape));
+            let words = Vec::from_iter(self.words.iter().map(|word| regex::escape(word)));
             let pattern = format!(r"(?i)(?-u:\b)(?:{})(?-u:\b)", words.join("|"));
             Regex::new(&pattern).ok().filter(|_| !words.is_empty())
         });
-        search.iter().flat_map(move |search| search.find_iter(text)).map(|found| found.range())
+        let (start, part) = (part.start, &text[part]);
+        search
+            .iter()
+            .flat_map(move |it| it.find_iter(part))
+            .map(move |it| start + it.start()..start + it.end())
     }
 }

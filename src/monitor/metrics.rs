@@ -246,7 +246,7 @@ mod tests {
             page.lines().filter_map(|line| line.strip_prefix("# TYPE ")?.split(' ').next());
         let names: Vec<_> = declared.collect();
         for name in &names {
-            assert!(include_str!("../../docs/monitoring.md").contains(name), "{name}");
+            assert!(include_str!("../../docs/service.md").contains(name), "{name}");
         }
         let alerts = include_str!("../../deploy/prometheus/alerts.yml");
         for (at, _) in alerts.match_indices("smokestream_") {

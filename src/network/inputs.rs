@@ -14,7 +14,7 @@ const MOST_WORDS_OF_A_TERM: usize = 8;
 /// A numeral this long may be a code, such as 87.891.
 const SHORTEST_CODE: usize = 5;
 
-#[derive(Default)]
+#[derive(Default, Hash)]
 pub struct Inputs {
     /// The features of all steps, end to end.
     pub features: Vec<u32>,

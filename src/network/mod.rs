@@ -2,6 +2,7 @@
 
 mod arithmetic;
 mod inputs;
+mod recall;
 mod weights;
 
 use std::sync::LazyLock;
@@ -60,7 +61,7 @@ impl Network {
     /// One for each of `inputs.mentions`. Each sum is taken in one order, whatever the width of the
     /// processor's vectors, so every machine gives the same scores.
     pub fn probabilities<const N: usize>(&self, inputs: &Inputs) -> Vec<[f32; N]> {
-        Arch::new().dispatch(Pass { network: self, inputs })
+        self.recall.or_else(inputs, || Arch::new().dispatch(Pass { network: self, inputs }))
     }
 }
 

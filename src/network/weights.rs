@@ -4,6 +4,8 @@ use half::{f16, slice::HalfFloatSliceExt};
 use rustc_hash::FxHashMap;
 use safetensors::{Dtype, SafeTensors};
 
+use super::recall::Recall;
+
 /// Weights lie in panels of so many columns, so that the arithmetic reads them in order.
 pub(super) const PANEL: usize = 64;
 
@@ -19,6 +21,7 @@ pub struct Network {
     pub(super) layers: [[Lstm; 2]; 2],
     pub(super) hidden: Dense,
     pub(super) output: Dense,
+    pub(super) recall: Recall,
 }
 
 pub(super) struct Dense {
@@ -80,6 +83,7 @@ impl Network {
             layers,
             hidden: wide("hidden")?,
             output: dense("output")?,
+            recall: Recall::default(),
         })
     }
 

@@ -6,6 +6,7 @@ mod explain;
 mod feeds;
 mod input;
 mod learning;
+mod manual;
 mod omop;
 mod operation;
 mod patients;
