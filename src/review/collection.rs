@@ -77,10 +77,13 @@ impl Collection {
             io::Error::new(error.kind(), format!("{failed}: {error}"))
         };
         let (vault, mut texts) = (Vault::in_folder(folder).map_err(no_room)?, Texts::default());
-        let ledger = job.count_with(
-            |labelled, row| Shelved::new(labelled, row, &vault),
-            |shelved, _| shelved.map(|it| texts.add(it)).map_err(no_room),
-        )?;
+        let count = || {
+            job.count_with(
+                |labelled, row| Shelved::new(labelled, row, &vault),
+                |shelved, _| shelved.map(|it| texts.add(it)).map_err(no_room),
+            )
+        };
+        let ledger = vault.filled_by(count).map_err(no_room)??;
         Ok(Self { ledger: ledger.into_ledger(), texts, vault })
     }
 

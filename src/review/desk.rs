@@ -143,11 +143,12 @@ impl Desk {
         let sample =
             sample.unwrap_or_else(|| Sample::draw(&notes, drawing, &classifier.lexicon().language));
         let reserved = Reserved::by(notes.samples().iter().chain([&sample]));
-        let (members, lessons) =
-            rayon::join(|| sample.members(&notes), || teaching::queue(&notes, &reserved));
+        let queues = || (sample.members(&notes), teaching::queue(&notes, &reserved));
+        let totals = || (Roster::new(&notes, &query), notes.notes().count());
+        let ((members, lessons), (roster, note_count)) = rayon::join(queues, totals);
         Ok(Self {
-            roster: Roster::new(&notes, &query),
-            note_count: notes.notes().count(),
+            roster,
+            note_count,
             skipped: HashSet::new(),
             classifier,
             query,
