@@ -1,4 +1,4 @@
-"""Frames and dicts to JSON Lines, and records back to the same kind. Neither library is needed."""
+"""Frames and dicts to rows, and records back to the same kind. Neither library is needed."""
 
 import csv
 import io
@@ -87,14 +87,16 @@ def _without_nan(value: object) -> object:
     return None if isinstance(value, float) and not math.isfinite(value) else value
 
 
-def _chunks(rows: Iterator[Mapping[Any, object]]) -> Iterator[bytes]:
-    encode = json.JSONEncoder(
-        separators=(",", ":"), default=_plain, skipkeys=True
-    ).encode
-    while chunk := list(islice(rows, CHUNK_ROWS)):
-        yield "".join(
-            [encode(_without_nan(dict(row))) + "\n" for row in chunk]
-        ).encode()
+_encode = json.JSONEncoder(separators=(",", ":"), default=_plain, skipkeys=True).encode
+
+
+def _as_json(value: object) -> str:
+    return _encode(_without_nan(value))
+
+
+def _chunks(rows: Iterator[Mapping[Any, object]]) -> object:
+    """Lists of dicts, and what writes the values that are not text."""
+    return iter(lambda: [dict(row) for row in islice(rows, CHUNK_ROWS)], []), _as_json
 
 
 def like(notes: object, records: bytes) -> Any:

@@ -1,4 +1,4 @@
-//! The native part of the Python package. Rows come in as JSON Lines, and records leave as JSON Lines or CSV.
+//! The native part of the Python package. Rows come in as dicts, and records leave as JSON Lines or CSV.
 
 mod call;
 mod table;
@@ -16,6 +16,9 @@ use smokestream::{
 };
 
 use crate::call::{Answer, Call, Request};
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn refused(error: impl std::error::Error) -> PyErr {
     let causes = std::iter::successors(Some(&error as &dyn std::error::Error), |it| it.source());
