@@ -48,7 +48,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let costs = Costs::load(args.costs.as_deref())?;
     let classifier = args.training.load(Some(0))?;
 
-    let mut sheet = args.training.sheet().expect("--gold is required");
+    let mut sheet = args.training.sheet()?.expect("--gold is required");
     sheet.field.get_or_insert(Field::Smoking);
     let (train_file, test_file) = files.split_at(1);
     let read = |sheet: &Sheet, file| read_cases(sheet, file, args.training.input.options());

@@ -34,7 +34,7 @@ use crate::{
 #[derive(clap::Args)]
 pub struct Args {
     /// Score this column of labels instead of the classifier
-    #[arg(long, value_name = "COLUMN", requires = "gold")]
+    #[arg(long, value_name = "COLUMN")]
     predicted: Option<String>,
     /// Score the lexicon's rules alone, with no model
     #[arg(long, conflicts_with = "predicted")]
@@ -43,7 +43,7 @@ pub struct Args {
     #[arg(long, value_name = "PREDICTED=LABEL", value_parser = label_pair)]
     score_as: Vec<(Label, Label)>,
     /// Also give the accuracy for each value of this column
-    #[arg(long, value_name = "COLUMN", requires = "gold")]
+    #[arg(long, value_name = "COLUMN")]
     by: Option<String>,
     /// A TOML file of error costs [default: those of Caccamisi et al.]
     #[arg(long, value_name = "FILE")]
@@ -59,7 +59,7 @@ pub struct Args {
     html: Option<PathBuf>,
     /// Score each patient's history against this table, which has the --gold column
     #[arg(long, value_name = "FILE", help_heading = "Patients")]
-    #[arg(requires = "gold", conflicts_with_all = ["predicted", "rules_only"])]
+    #[arg(conflicts_with_all = ["predicted", "rules_only"])]
     patients: Option<PathBuf>,
     /// The day of the answers, for patients whose row has no as_of [default: after all the notes]
     #[arg(long, value_name = "DATE", value_parser = day, requires = "patients")]
@@ -98,7 +98,8 @@ pub fn run(args: Args) -> Result<ExitCode> {
         Some(it) if args.rules_only => (Predictor::Rules(it), format!("The rules of {}", it.id())),
         Some(it) => (Predictor::Classifier(it), format!("Classifier {}", it.id())),
     };
-    let sheet = args.labelled.sheet().map(|sheet| Sheet {
+    let needs_gold = args.predicted.is_some() || args.by.is_some() || args.patients.is_some();
+    let sheet = args.labelled.sheet(needs_gold)?.map(|sheet| Sheet {
         predicted: args.predicted.clone(),
         group: args.by.clone(),
         amounts: matches!(predictor, Predictor::Classifier(_)),

@@ -51,7 +51,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let destination = Destination::check(&args.out, Readers::Owner, files)?;
     let features_file = Destination::check_if_given(args.features, Readers::Owner, files)?;
     let shipped = args.training.load(args.quit_months)?;
-    let cases = match args.training.sheet() {
+    let cases = match args.training.sheet()? {
         Some(sheet) => read_cases(&sheet, files, args.training.input.options())?.cases,
         None => {
             let taught = review::for_training(&reviewed::read(&args.training.input, &shipped)?)?;

@@ -111,7 +111,7 @@ fn mend_end(file: &mut File) -> io::Result<bool> {
     let whole = memchr::memrchr(b'\n', &bytes).map_or(0, |at| at + 1);
     match &bytes[whole..] {
         [] => {}
-        last if last.trim_ascii_end().ends_with(b"}}") && is_json(last) => file.write_all(b"\n")?,
+        last if is_json(last) => file.write_all(b"\n")?,
         _ => file.set_len(whole as u64)?,
     }
     Ok(true)

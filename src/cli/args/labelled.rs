@@ -17,23 +17,29 @@ pub struct LabelledArgs {
     #[arg(long, value_name = "NAME=LABEL", value_parser = label_name)]
     label: Vec<(String, Label)>,
     /// Leave out the rows where this column is true
-    #[arg(long, value_name = "COLUMN", requires = "gold")]
+    #[arg(long, value_name = "COLUMN")]
     skip_if: Option<String>,
     /// Read rows that name no field as values of this one: smoking or tobacco_alcohol
-    #[arg(long, value_name = "FIELD", value_parser = field, requires = "gold")]
+    #[arg(long, value_name = "FIELD", value_parser = field)]
     field: Option<Field>,
 }
 
 impl LabelledArgs {
-    /// None without a column of labels.
-    pub fn sheet(&self) -> Option<Sheet> {
-        Some(Sheet {
-            gold: self.gold.clone()?,
+    /// None without a column of labels. `needs_one`: the command was given an option that does.
+    ///
+    /// clap's `requires` would not see a `--gold` from the environment or a configuration file.
+    pub fn sheet(&self, needs_one: bool) -> anyhow::Result<Option<Sheet>> {
+        anyhow::ensure!(
+            self.gold.is_some() || !(needs_one || self.skip_if.is_some() || self.field.is_some()),
+            "these options are for labels in a column; name it with --gold"
+        );
+        Ok(self.gold.clone().map(|gold| Sheet {
+            gold,
             skip_if: self.skip_if.clone(),
             label_names: self.label.clone(),
             field: self.field,
             ..Sheet::default()
-        })
+        }))
     }
 }
 

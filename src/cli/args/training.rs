@@ -12,7 +12,7 @@ pub struct TrainingArgs {
     #[command(flatten)]
     pub labelled: LabelledArgs,
     /// The column that says how often each training text occurred [default: rows are counted]
-    #[arg(long, value_name = "COLUMN", requires = "gold", help_heading = "Labels")]
+    #[arg(long, value_name = "COLUMN", help_heading = "Labels")]
     frequency: Option<String>,
     /// Language of the texts: en, sv, or one that --lexicon defines
     #[arg(long, default_value = "en", help_heading = "Classifier")]
@@ -25,8 +25,9 @@ pub struct TrainingArgs {
 }
 
 impl TrainingArgs {
-    pub fn sheet(&self) -> Option<Sheet> {
-        Some(Sheet { count: self.frequency.clone(), ..self.labelled.sheet()? })
+    pub fn sheet(&self) -> anyhow::Result<Option<Sheet>> {
+        let sheet = self.labelled.sheet(self.frequency.is_some())?;
+        Ok(sheet.map(|sheet| Sheet { count: self.frequency.clone(), ..sheet }))
     }
 
     /// The classifier with no site's model.

@@ -25,10 +25,22 @@ fn the_work_file_is_read_as_it_is_whatever_the_notes_need() {
     assert!(
         site.run("evaluate test.csv work.jsonl --gold label").stderr.contains("with no --gold")
     );
-    for unlabelled in ["train notes.jsonl --out model.json", "evaluate test.csv"] {
+    for unlabelled in
+        ["train notes.jsonl --out model.json", "evaluate test.csv", "evaluate test.csv --by field"]
+    {
         let refused = site.run(unlabelled);
         assert!(refused.code == 1 && refused.stderr.contains("with --gold"), "{}", refused.stderr);
     }
+}
+
+#[test]
+fn a_gold_column_from_a_configuration_file_serves_the_options_that_need_one() {
+    let site = site();
+    site.write("site.toml", "gold = 'label'");
+    assert_eq!(
+        site.json("evaluate test.csv --field smoking --by field --config site.toml")["rows"],
+        12
+    );
 }
 
 #[test]
