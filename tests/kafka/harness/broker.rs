@@ -4,6 +4,7 @@ use std::{
     path::PathBuf,
     process::{Child, Command, Stdio},
     sync::LazyLock,
+    sync::atomic::{AtomicU16, Ordering},
     time::{Duration, Instant},
 };
 
@@ -69,9 +70,11 @@ impl Record {
 }
 
 /// The first of `count` free ports in a row, below those that the kernel gives to clients.
+/// None is given twice, since a broker takes seconds to open its own.
 pub fn free_ports(count: u16) -> u16 {
+    static NEXT: LazyLock<AtomicU16> = LazyLock::new(|| fastrand::u16(21_000..29_000).into());
     let is_free = |port| TcpListener::bind(("127.0.0.1", port)).is_ok();
-    let mut candidates = (0..1000).map(|_| fastrand::u16(21_000..32_000));
+    let mut candidates = (0..1000).map(|_| NEXT.fetch_add(count, Ordering::Relaxed));
     candidates.find(|&first| (first..first + count).all(is_free)).expect("a free port")
 }
 
